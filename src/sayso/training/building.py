@@ -45,6 +45,7 @@ class Workshop:
         if kind == "default":
             with needs_extra("train"):  # now, and not after the stages that do without it
                 import sayso.training.networks.recipes  # noqa: F401
+            network = self._once("speaker", Graph, self._speaker_network)
         paper: Literal["classic", "picasso"] = "picasso" if kind == "picasso" else "classic"
         hmm = self._once(
             paper,
@@ -56,7 +57,6 @@ class Workshop:
         taught, unheard = assemble(self.corpora, heard, self.pool, pronounce=kind != "default")
         if kind == "default":
             listener = self._once("listener", Listener, lambda: self._listener_network(hmm))
-            network = self._once("speaker", Graph, self._speaker_network)
             listener = fit_timbre(
                 listener, hmm, taught, self.noises, self.pool, self.stages("Timbre")
             )
@@ -76,7 +76,7 @@ class Workshop:
 
         progress = self.stages("Speaker network")
         segments = [s for s in labelled_segments(self.corpora) if not is_held_out(s.speaker)]
-        if not (voices := list(gather_voices(segments, self.pool).values())):
+        if not (voices := gather_voices(segments, self.pool)):
             raise InvalidInput("the speaker network needs speakers with a second of speech or more")
         checkpoint = self._path("speaker-checkpoint")
         return train_speaker_network(voices, self.noises, checkpoint, self.pool, progress)

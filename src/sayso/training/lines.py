@@ -18,6 +18,8 @@ RESPONSE_LENGTH = RATE // 2  # samples: the echo of a small room has died by the
 DELAY = 64  # samples of a response before its peak, for the filters to ring in
 NOISE_LENGTH = 4 * RATE
 SPEECH_LEVEL = 0.04  # root mean square: -28 dB of full scale
+BUZZ_SHARE = 0.15  # of the lines
+RECORDED_SHARE = 0.7  # of the others; the rest have coloured hiss
 
 CODECS: dict[str, dict[str, Any]] = {
     "g711": {"format": "WAV", "subtype": "ULAW"},
@@ -67,13 +69,13 @@ def random_line(
     """Any caller's line. Its noise is one of the 8 kHz clips in `noises`, or is made up."""
     band = _band(rng.uniform(100, 380), rng.uniform(3100, 3950), rng.integers(2, 8))
     gains = band * _handset(rng) * (_room(rng) if rng.random() < 0.4 else 1)
-    recorded = len(noises) > 0 and rng.random() < 0.7
-    noise = (
-        noises[int(rng.integers(len(noises)))] if recorded else rng.standard_normal(NOISE_LENGTH)
-    )
-    colour = fft.rfft(
-        _impulse_response(band * _handset(rng, tilt=4 if recorded else 10)), NOISE_LENGTH
-    )
+    if rng.random() < BUZZ_SHARE:
+        noise, tilt = _buzz(rng), 4
+    elif len(noises) > 0 and rng.random() < RECORDED_SHARE:
+        noise, tilt = noises[int(rng.integers(len(noises)))], 4
+    else:
+        noise, tilt = rng.standard_normal(NOISE_LENGTH), 10
+    colour = fft.rfft(_impulse_response(band * _handset(rng, tilt)), NOISE_LENGTH)
     noise = fft.irfft(fft.rfft(np.resize(noise, NOISE_LENGTH).astype(np.float32)) * colour)
     codec = str(rng.choice(list(CODECS), p=_CODEC_SHARES))
     return Line(_impulse_response(gains), unit_power(noise), rng.uniform(*snr), codec)
@@ -116,6 +118,17 @@ def _handset(rng: Generator, tilt: Decibels = 4) -> Floats:
     levels = rng.normal(0, rng.uniform(1, 5), len(knots)) + rng.normal(0, tilt) * knots
     gains: Floats = 10 ** (np.interp(np.linspace(-1, 1, len(_FREQUENCIES)), knots, levels) / 20)
     return gains
+
+
+def _buzz(rng: Generator) -> Floats:
+    """The harmonics of the mains, of a mobile's radio bursts or of a motor."""
+    pitch = rng.choice([50, 60, 100, 120, 217, rng.integers(70, 400)])
+    spectrum = np.zeros(NOISE_LENGTH // 2 + 1, complex)
+    bins = np.arange(0, len(spectrum), pitch * NOISE_LENGTH // RATE)[1:]
+    levels = np.arange(1, len(bins) + 1) ** -rng.uniform(0, 1.5) * rng.lognormal(0, 0.4, len(bins))
+    spectrum[bins] = levels * np.exp(2j * np.pi * rng.random(len(bins)))
+    buzz: Floats = fft.irfft(spectrum)
+    return buzz
 
 
 def _room(rng: Generator) -> Floats:

@@ -1,8 +1,9 @@
 """Which speakers a network may hear, and their speech."""
 
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,21 @@ from sayso.units import Floats, Ints
 
 HELD_OUT_SHARE = 0.15
 LEAST_SPEECH = RATE  # samples: a speaker with less teaches nothing
+SESSIONS_WEIGHT = 2.5
 NOISE_SUFFIXES = {".wav", ".flac", ".opus", ".ogg", ".mp3"}
+
+
+@dataclass(frozen=True)
+class Voice:
+    """One speaker's speech, end to end, at one level and without long pauses."""
+
+    samples: Ints
+    sessions: int  # the recordings that it came from
+
+    @property
+    def weight(self) -> float:
+        """How often to draw it. Only several sessions can teach what lasts of a voice."""
+        return float(len(self.samples) ** 0.6 * (SESSIONS_WEIGHT if self.sessions > 1 else 1))
 
 
 def is_held_out(speaker: str) -> bool:
@@ -32,14 +47,15 @@ def labelled_segments(corpora: Iterable[Corpus]) -> list[Segment]:
     return [each for corpus in corpora if len(corpus.speakers) > 1 for each in corpus.segments]
 
 
-def gather_voices(segments: Iterable[Segment], pool: Pool) -> dict[str, Ints]:
-    """Each speaker's speech, end to end, at one level and without long pauses."""
-    pieces = defaultdict(list)
+def gather_voices(segments: Iterable[Segment], pool: Pool) -> list[Voice]:
+    """The voices that have enough speech, in order of name."""
+    pieces, sessions = defaultdict(list), Counter[str]()
     for spoken in pool.map(_read_speech, by_recording(segments)):
+        sessions.update({speaker for speaker, _ in spoken})
         for speaker, samples in spoken:
             pieces[speaker].append(samples)
-    voices = {speaker: np.concatenate(parts) for speaker, parts in sorted(pieces.items())}
-    return {speaker: voice for speaker, voice in voices.items() if len(voice) >= LEAST_SPEECH}
+    voices = (Voice(np.concatenate(pieces[name]), sessions[name]) for name in sorted(pieces))
+    return [voice for voice in voices if len(voice.samples) >= LEAST_SPEECH]
 
 
 def read_noises(folder: Path | None) -> list[Floats]:

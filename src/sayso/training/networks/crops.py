@@ -1,6 +1,8 @@
 """Short stretches of training speech, each sent down its own line at its own speed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import repeat
 
 import numpy as np
 from numpy.random import Generator
@@ -8,13 +10,14 @@ from scipy import fft
 
 from sayso.audio.filterbank import log_mel
 from sayso.audio.sound import FULL_SCALE
-from sayso.audio.spectrum import power_spectrum
+from sayso.audio.spectrum import WINDOW, power_spectrum
 from sayso.training.lines import DELAY, random_line, recode, unit_power
 from sayso.units import Floats, Ints
 
 SPEEDS = (0.8, 0.9, 1.0, 1.1, 1.2)  # each makes a voice into another person's
 LINES = 2000
 GSM_SHARE = 0.25
+ENVELOPE_QUEFRENCIES = (14, 22)  # samples: the formants lie below these, and the pitch above
 REEL = 2**22  # samples coded at once: libsndfile garbles a GSM stream of over 2**28
 
 
@@ -62,6 +65,28 @@ def play(speech: Floats, length: int, gains: Floats | None = None) -> Floats:
     return played
 
 
-def bands_of(crops: Floats) -> Floats:
-    """(batch, samples) -> (batch, frames, BANDS). Row by row, the work stays in the cache."""
-    return np.stack([log_mel(power_spectrum(crop)) for crop in crops])
+def bands_of(crops: Floats, semitones: Iterable[float] = repeat(0.0)) -> Floats:
+    """(batch, samples) -> (batch, frames, BANDS), each with its pitch moved by its `semitones`.
+
+    Row by row, the work stays in the cache.
+    """
+    pairs = zip(map(power_spectrum, crops), semitones, strict=False)
+    return np.stack([log_mel(shift_pitch(power, shift)) for power, shift in pairs])
+
+
+def shift_pitch(power: Floats, semitones: float) -> Floats:
+    """(frames, bins) power with its harmonics moved and its formants kept, as a mood does."""
+    if not semitones:
+        return power
+    shifted: Floats = np.exp(np.log(power + 1e-5 * power.mean() + 1e-20) @ _warp(semitones))
+    return shifted
+
+
+@cache
+def _warp(semitones: float) -> Floats:
+    """(bins, bins): stretches the high quefrencies of a log spectrum, and leaves the low ones."""
+    bins = np.arange(WINDOW // 2 + 1)
+    angles = 2 * np.pi * np.outer(bins, bins) / WINDOW
+    fine = np.interp(bins, ENVELOPE_QUEFRENCIES, (0, 1))[:, None]
+    synthesis = (1 - fine) * np.cos(angles) + fine * np.cos(angles / 2 ** (semitones / 12))
+    return np.linalg.solve(np.cos(angles), synthesis).astype(np.float32)

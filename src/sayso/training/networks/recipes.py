@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from sayso.audio.spectrum import RATE
@@ -14,24 +15,27 @@ from sayso.training.networks.crops import Switchboard, Tape
 from sayso.training.networks.export import export
 from sayso.training.networks.optimise import optimise
 from sayso.training.progress import Progress
+from sayso.training.voices import Voice
 from sayso.units import Floats, Ints
 
 # Training grows with the data, up to the shipped model's length at this much speech.
 FULL_DATA = 9 * 3600 * RATE  # samples
-SPEAKER_STEPS, LISTENER_STEPS = 15_000, 6_000
+SPEAKER_STEPS, LISTENER_STEPS = 14_000, 6_000
 LEAST_STEPS = 20
 
 
 def train_speaker_network(
-    voices: Sequence[Ints],
+    voices: Sequence[Voice],
     noises: Sequence[Floats],
     checkpoint: Path,
     pool: Pool,
     progress: Progress,
 ) -> Graph:
     _prepare(pool)
-    task = speaker.SpeakerTask(list(pool.map(Tape, voices)), Switchboard(noises))
-    return _train(task, _steps(SPEAKER_STEPS, sum(map(len, voices))), checkpoint, progress)
+    speech = [voice.samples for voice in voices]
+    weights = np.array([voice.weight for voice in voices])
+    task = speaker.SpeakerTask(list(pool.map(Tape, speech)), weights, Switchboard(noises))
+    return _train(task, _steps(SPEAKER_STEPS, sum(map(len, speech))), checkpoint, progress)
 
 
 def train_listener_network(

@@ -21,6 +21,8 @@ BATCH = 250
 CROP_LENGTHS = (4000, 6400, 9600, 14400)  # samples: 0.5 to 1.8 s
 PIECE = int(0.6 * RATE)  # crops are joined from pieces, so that no sentence can be learnt by heart
 NEIGHBOURHOOD = 20 * RATE  # a crop's pieces lie this close, so that they share a sitting
+SHIFTED_SHARE = 0.5  # of the crops have their pitch moved, and are still the same person
+SEMITONES = np.arange(-3, 3.75, 0.25)
 
 
 class SpeakerNetwork(nn.Module):
@@ -61,14 +63,13 @@ class SpeakerNetwork(nn.Module):
 class SpeakerTask(nn.Module):
     """Name the speaker and the speed of each crop."""
 
-    def __init__(self, voices: Sequence[Tape], switchboard: Switchboard) -> None:
-        """`voices` holds each speaker's speech, end to end and without long pauses."""
+    def __init__(self, voices: Sequence[Tape], weights: Floats, switchboard: Switchboard) -> None:
+        """`voices` holds each speaker's speech, and `weights` says how often each is drawn."""
         super().__init__()
         self.network = SpeakerNetwork()
         self.centres = nn.Parameter(0.1 * torch.randn(len(SPEEDS) * len(voices), EMBEDDING))
         self._voices, self._switchboard = voices, switchboard
-        shares = np.array([len(voice.plain) for voice in voices]) ** 0.6
-        self._shares = shares / shares.sum()
+        self._shares = weights / weights.sum()
 
     def loss(self, rng: Generator, done: float) -> Tensor:
         bands, labels = self._batch(rng)
@@ -85,7 +86,8 @@ class SpeakerTask(nn.Module):
         bands = []
         for speed, group in zip(SPEEDS, speakers, strict=True):
             crops = np.stack([self._crop(each, round(length * speed), rng) for each in group])
-            bands.append(bands_of(self._switchboard.carry(crops, length, rng)))
+            shifts = rng.choice(SEMITONES, len(crops)) * (rng.random(len(crops)) < SHIFTED_SHARE)
+            bands.append(bands_of(self._switchboard.carry(crops, length, rng), shifts))
         labels = speakers * len(SPEEDS) + np.arange(len(SPEEDS))[:, None]
         return torch.from_numpy(_distort(np.concatenate(bands), rng)), torch.from_numpy(
             labels.ravel()
