@@ -1,25 +1,12 @@
 import huggingface_hub
 import numpy as np
-import onnx
-import onnx.parser
 import pytest
 
 from sayso import examples
 from sayso.audio import Audio, Utterance, listen
 from sayso.errors import InvalidInput
 from sayso.training.encoders import read_encoder
-
-
-def write_encoder(path, bands=80, **metadata):
-    """The loudest that each band gets: the smallest thing with an encoder's shape."""
-    model = onnx.parser.parse_model(f"""
-        <ir_version: 8, opset_import: ["" : 13]>
-        encoder (float[N, T, {bands}] x) => (float[N, {bands}] y) {{
-            y = ReduceMax<axes = [1], keepdims = 0>(x)
-        }}""")
-    onnx.helper.set_model_props(model, metadata)
-    onnx.save(model, path)
-    return str(path)
+from tests.encoders import write_encoder
 
 
 def test_the_front_end_follows_the_files_metadata(tmp_path):

@@ -1,0 +1,31 @@
+"""Error rates on one phrase of the benchmark's Arabic speakers, each call on its own line."""
+
+from dataclasses import replace
+
+import calls
+import pytest
+
+from sayso.evaluation.scoring import score
+from sayso.evaluation.summary import evaluate
+
+
+@pytest.fixture(scope="module")
+def lists(shared, tmp_path_factory):
+    speech, task = shared / "speech", calls.TASKS["phrase-ar"]
+    folder = tmp_path_factory.mktemp("calls") / "slice"
+    lines = calls.other_lines(calls.read_noises(speech))
+    corpus = calls.read_corpus(speech / task.corpus)
+    calls.render(corpus, replace(task, phrases=task.phrases[:1]), lines, folder)
+    return folder / "enroll.tsv", folder / "trials.tsv", folder / "scores.tsv"
+
+
+@pytest.mark.parametrize(
+    ("model", "eer", "refused"),
+    [("default", 0.036, 0.12), ("classic", 0.062, 0.56), ("picasso", 0.075, 0.75)],
+)
+def test_errors_stay_within_their_bounds(lists, model, eer, refused):
+    score(*lists, model=model, jobs=1)
+    found = evaluate(lists[2])
+    assert found.speaker.eer < eer
+    assert found.decisions.impostors_accepted < 0.01
+    assert found.decisions.owners_not_accepted < refused
