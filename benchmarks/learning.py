@@ -14,14 +14,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from measure import print_table
-
-from sayso.engine.catalog import load_model
-from sayso.engine.model import Model
-from sayso.engine.scores import Scores, Security, Thresholds
-from sayso.errors import SaysoError
-from sayso.evaluation import learning
 from sayso.evaluation.callers import Call, Caller, read_callers
 from sayso.evaluation.learning import ATTACKS, Outcome, closest_impostor, guarded, p0, p1, p2, play
+
+from sayso.backend.thresholds import Scores, Security, Thresholds
+from sayso.engine.catalog import load_model
+from sayso.engine.model import Model
+from sayso.errors import SaysoError
+from sayso.evaluation import learning
 from sayso.evaluation.lists import read_lists
 from sayso.policy.decision import decide
 from sayso.policy.enrolment import RefusedEnrolment, check_agreement, left_out_scores

@@ -31,8 +31,8 @@ OUTCOMES = {  # the thresholds that force each, and a call that no profile has h
 def fill(location: str, count: int) -> None:
     with sayso.Verifier(location, model=model_with(), key=KEY) as verifier:
         verifier.enroll("0", TAKES)
-        with verifier.store.edit("0") as dossier:
-            original = dossier.bundle(Kind)
+        with verifier.store.edit("0") as transaction:
+            original = transaction.bundle(Kind)
         for start in range(1, count, BATCH):
             numbers = range(start, min(start + BATCH, count))
             verifier.store.restore((replace(original, name=str(n)) for n in numbers), replace=False)

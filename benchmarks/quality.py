@@ -14,7 +14,7 @@ import numpy as np
 import typer
 
 from sayso import examples
-from sayso.audio import Audio, Source, listen, read_recording
+from sayso.audio import Audio, Source, read_recording, read_utterance
 from sayso.errors import UnusableAudio
 from sayso.training.corpus import by_recording, read_corpus, read_segments
 from sayso.training.lines import random_line
@@ -30,7 +30,7 @@ def report(name: str, sources: Iterable[Source]) -> Counter[str]:
     reasons = Counter()
     for source in sources:
         try:
-            listen(source)
+            read_utterance(source)
             reasons["passed"] += 1
         except UnusableAudio as error:
             reasons[error.reason] += 1
@@ -74,7 +74,7 @@ def main(calls: Path, speech: Path) -> None:
     for sound in SOUNDS:
         report(sound.__name__, on_lines(sound(24000, RNG) for _ in range(100)))
     data, start = examples.digits("ana", "5957").read_bytes(), time.process_time()
-    seconds = [listen(data).audio.seconds for _ in range(1000)][-1]
+    seconds = [read_utterance(data).audio.seconds for _ in range(1000)][-1]
     print(f"\nlisten: {time.process_time() - start:.2f} ms of CPU for a {seconds:.1f} s mu-law WAV")
 
 

@@ -23,10 +23,10 @@ import typer
 from scipy import signal
 
 from sayso import examples
-from sayso.audio import Audio, Utterance, listen, read_audio, read_recording
+from sayso.audio import Audio, Utterance, read_audio, read_recording, read_utterance
+from sayso.audio.fingerprint import fingerprint, is_replay
 from sayso.audio.spectrum import RATE
 from sayso.errors import UnusableAudio
-from sayso.policy.replay import fingerprint, is_replay
 from sayso.training.corpus import read_corpus, read_segments
 from sayso.training.lines import NOISE_LENGTH, clean_line, random_line, recode
 
@@ -130,7 +130,7 @@ def on_one_line(takes: Iterable[Samples], noises: list[Samples]) -> Iterator[Sam
 def print_of(samples: Samples) -> bytes | None:
     """None for a call that the quality checks turn away before it is looked up."""
     try:
-        return fingerprint(listen(Audio(samples, RATE)))
+        return fingerprint(read_utterance(Audio(samples, RATE)))
     except UnusableAudio:
         return None
 
@@ -173,7 +173,7 @@ def share(hits: list[bool]) -> str:
 
 
 def time_one_call(memory: list[bytes]) -> None:
-    call = listen(examples.digits("ana", "5957"))
+    call = read_utterance(examples.digits("ana", "5957"))
     mark = fingerprint(call)
     for job in partial(fingerprint, call), partial(is_replay, mark, memory):
         spent = timeit.timeit(job, timer=time.process_time, number=1000)

@@ -60,8 +60,8 @@ class Callers:
             for model in list(takes)[:count]:
                 with suppress(sayso.SaysoError):  # an enrolment that is refused
                     verifier.enroll(model, takes[model])
-                    with verifier.store.edit(model) as dossier:
-                        self._owners.append((dossier.bundle(Kind), own_calls[model]))
+                    with verifier.store.edit(model) as transaction:
+                        self._owners.append((transaction.bundle(Kind), own_calls[model]))
 
     def jobs(self, count: int) -> list[Job]:
         jobs, copies = [], []

@@ -21,14 +21,14 @@ from measure import COLUMNS, SAYSO, cost_of, print_table, rows_of
 from threadpoolctl import threadpool_limits
 
 import sayso
-from sayso.audio import listen
+from sayso.audio import read_utterance
 from sayso.engine.catalog import load_model
 from sayso.engine.model import Model, Voiceprint
-from sayso.engine.password import Take
-from sayso.engine.pronounce import make_password
 from sayso.errors import UnusableAudio
 from sayso.evaluation.tables import write_table
 from sayso.policy.decision import decide
+from sayso.words.password import Take
+from sayso.words.pronounce import make_password
 
 PARTS = ("verify", "score", "cold", "features")
 PEER_RATE = 16000
@@ -84,7 +84,9 @@ def verify_rows(args: argparse.Namespace) -> Iterator[list[object]]:
     peer = sherpa_onnx.SpeakerEmbeddingExtractor(config)
 
     def verify(voiceprint: Voiceprint, data: bytes, prompt: str) -> None:
-        decide(model.score(voiceprint, model.observe(listen(data)), prompt), model.thresholds)
+        decide(
+            model.score(voiceprint, model.observe(read_utterance(data)), prompt), model.thresholds
+        )
 
     def embed(samples: object) -> None:
         stream = peer.create_stream()
@@ -109,9 +111,9 @@ def calls_of(model: Model, folder: Path, kind: str, long: bool) -> Iterator[Call
     calls = {row[0]: row for row in (takes if long else trials) if long or row[3] == "target"}
     for name, audio, prompt, _ in list(calls.values())[:CALLS_TIMED]:
         try:
-            listen(folder / audio)
+            read_utterance(folder / audio)
             heard = [
-                Take(model.observe(listen(folder / take)), digits * (kind == "digits"))
+                Take(model.observe(read_utterance(folder / take)), digits * (kind == "digits"))
                 for owner, take, digits, _ in takes
                 if owner == name
             ]

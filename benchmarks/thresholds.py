@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 from measure import print_table
 
+from sayso.backend.thresholds import Security
 from sayso.engine.catalog import load_model, save_model
-from sayso.engine.scores import Security
 from sayso.evaluation.tables import read_table
 from sayso.training.thresholds import threshold_for
 

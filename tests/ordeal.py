@@ -126,17 +126,18 @@ def _check_kept(verifier, acknowledged):
 def check_whole(verifier, name):
     """Each take is there and remembered, no other is, and the voiceprint follows from them."""
     # All under the lock: a database server may still be finishing the dead process's last commit.
-    with verifier.store.edit(name) as dossier:
-        caller, counts = Caller(dossier), stored(verifier, name)
+    with verifier.store.edit(name) as transaction:
+        caller, counts = Caller(transaction), stored(verifier, name)
         profile = caller.describe()
         kind = Kind.TAKE if profile.ready else Kind.DRAFT
         assert counts["take"] + counts["draft"] == len(profile.takes) > 0
-        assert all(dossier.get(kind, take.id) for take in profile.takes)
+        assert all(transaction.get(kind, take.id) for take in profile.takes)
         if profile.ready:
             assert {take.id for take in profile.takes} <= set(caller.fingerprints)
-            cached = dossier.require(Kind.VOICEPRINT, verifier.model.digest)
-            dossier.clear(Kind.VOICEPRINT)
-            assert caller.learner(verifier.model).to_bytes() == cached
+            cached = transaction.get_all(Kind.VOICEPRINT)
+            transaction.clear(Kind.VOICEPRINT)
+            caller.voiceprint(verifier.model)
+            assert transaction.get_all(Kind.VOICEPRINT) == cached
 
 
 def crowd(location, processes, calls):

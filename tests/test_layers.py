@@ -8,20 +8,25 @@ import pytest
 import sayso
 
 SOURCE = Path(sayso.__file__).parent
-BASICS = {"errors", "units", "parallel"}
-ENGINE = {"engine", "audio", "hmm", "lexicon"}
+BASICS = {"archive", "errors", "files", "parallel", "progress", "units"}
+WORDS = {"audio", "hmm", "lexicon", "words"}
+ENGINE = WORDS | {"scorers", "backend", "policy", "engine"}
 MAY_USE = {
     "audio": set(),
     "hmm": set(),
     "lexicon": set(),
     "metrics": set(),
     "store": set(),
+    "backend": set(),
+    "words": WORDS,
+    "scorers": WORDS,
+    "policy": WORDS | {"backend"},
     "engine": ENGINE,
-    "policy": ENGINE,
-    "verifier": ENGINE | {"policy", "store"},
+    "verifier": ENGINE | {"store"},
     "training": ENGINE | {"metrics"},
-    "evaluation": ENGINE | {"training", "policy", "metrics"},
-    "server": ENGINE | {"verifier", "policy", "store"},
+    "evaluation": ENGINE | {"metrics"},
+    "papers": ENGINE | {"training", "evaluation", "metrics"},
+    "server": ENGINE | {"verifier", "store"},
 }
 
 

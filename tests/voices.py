@@ -1,17 +1,16 @@
 """Calls and models for tests of what is stored, which must not depend on how well a model hears."""
 
 from collections import Counter
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
 from sqlalchemy import select
 
 from sayso import Audio, examples
-from sayso.audio import listen
+from sayso.audio import read_utterance
 from sayso.engine.catalog import load_model
-from sayso.engine.scores import Scores, Security, Thresholds
 from sayso.store.schema import profiles, records
+from tests.scoring import with_thresholds
 
 KEY = "a-master-key-that-is-for-tests-only"
 ALL, NONE = -1e6, 1e6  # thresholds that every score passes, and that none does
@@ -22,8 +21,7 @@ DIGIT_TAKES = [examples.digits("ana", digits) for digits in examples.ENROLMENT_D
 
 def model_with(speaker=ALL, learn=ALL, name=None):
     """A shipped model that accepts and learns every call, unless told other thresholds."""
-    marks = Thresholds(dict.fromkeys(Security, speaker), ALL, learn, Scores(ALL, ALL))
-    return replace(load_model(name), thresholds=marks)
+    return with_thresholds(load_model(name), learn - ALL, speaker=speaker, text=ALL)
 
 
 def babble(seed):
@@ -43,7 +41,7 @@ def stored(verifier, name):
 
 @cache
 def _speech():
-    heard = [listen(path) for path in (*TAKES, *DIGIT_TAKES, examples.phrase("ben", 1))]
+    heard = [read_utterance(path) for path in (*TAKES, *DIGIT_TAKES, examples.phrase("ben", 1))]
     hop = 80
     frames = [each.audio.samples[: len(each.speech) * hop].reshape(-1, hop) for each in heard]
     return np.concatenate([f[each.speech] for f, each in zip(frames, heard, strict=True)]).ravel()

@@ -1,4 +1,4 @@
-"""Fit the network in sayso.audio.speech, on train-* and noise-train alone. Needs sayso[train].
+"""Fit the network in sayso.audio.vad, on train-* and noise-train alone. Needs sayso[train].
 
 python tools/fit_speech_detector.py ../shared/speech
 """
@@ -18,7 +18,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 from sayso.audio import read_recording
 from sayso.audio.spectrum import HOP, RATE, WINDOW, power_spectrum
-from sayso.audio.speech import BANDS, DILATIONS, STRIDE, WEIGHTS, band_power, detector_input
+from sayso.audio.vad import BANDS, DILATIONS, STRIDE, WEIGHTS, band_power, detector_input
 from sayso.training.corpus import by_recording, read_corpus, read_segments
 from sayso.training.lines import CODECS, random_line, recode, unit_power
 from sayso.units import Bools, Floats
@@ -47,7 +47,7 @@ class Detector(nn.Module):
         return self.head(x)
 
     def arrays(self) -> dict[str, Floats]:
-        """The weights as sayso.audio.speech reads them, with the input's scaling folded in."""
+        """The weights as sayso.audio.vad reads them, with the input's scaling folded in."""
         arrays = {}
         for name, layer in [*enumerate(self.layers), ("", self.head)]:
             arrays[f"weight{name}"] = layer.weight.detach().numpy().T.copy()

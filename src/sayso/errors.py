@@ -1,7 +1,15 @@
 """The errors that every door reports: one line for people, and a stable code for programs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
+
+
+class Remedy(NamedTuple):
+    """An option that would put an error right. `advice` has {} in the place of its name."""
+
+    option: str
+    advice: str
 
 
 class SaysoError(Exception):
@@ -9,10 +17,22 @@ class SaysoError(Exception):
 
     reason = "error"
 
-    def __init__(self, message: str, reason: str | None = None) -> None:
+    def __init__(
+        self, message: str, reason: str | None = None, *, remedy: Remedy | None = None
+    ) -> None:
         super().__init__(message)
+        self.remedy = remedy
         if reason is not None:
             self.reason = reason
+
+    def __str__(self) -> str:
+        return self.describe("`{}`".format)
+
+    def describe(self, spell: Callable[[str], str | None]) -> str:
+        """The message for an interface that spells each option so, or gives None if it lacks it."""
+        if self.remedy and (option := spell(self.remedy.option)):
+            return f"{self.args[0]}; {self.remedy.advice.format(option)}"
+        return str(self.args[0])
 
 
 class InvalidInput(SaysoError):

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from sayso.errors import InvalidInput, SaysoError, needs_extra
+from sayso.errors import InvalidInput, Remedy, SaysoError, needs_extra
 
 AHEAD = 3  # items in flight a worker: enough to hide a slow item, few enough to bound memory
 CLUSTER_TIMEOUT = 30  # seconds to wait for a scheduler, or for a worker when it has none
@@ -100,7 +100,8 @@ def _on_cores(size: int, task: Task) -> Iterator[Submit]:
         yield lambda item: executor.submit(_run_adopted, item).result
     except BrokenProcessPool as error:
         raise WorkerLost(
-            "a worker process was killed, perhaps for want of memory; try fewer --jobs"
+            "a worker process was killed, perhaps for want of memory",
+            remedy=Remedy("jobs", "try fewer {}"),
         ) from error
     finally:
         executor.shutdown(cancel_futures=True)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sayso import examples
-from sayso.audio import Audio, AudioFile, Utterance, listen, read_audio, read_recording
+from sayso.audio import Audio, AudioFile, Utterance, read_audio, read_recording, read_utterance
 from sayso.errors import UnusableAudio
 from sayso.training.corpus import read_corpus, read_segments
 from sayso.training.lines import CODECS, random_line, recode
@@ -37,7 +37,7 @@ NOT_SPEECH = {
 
 def reason(samples):
     try:
-        listen(Audio(samples, RATE))
+        read_utterance(Audio(samples, RATE))
     except UnusableAudio as error:
         return error.reason
     return "passed"
@@ -77,7 +77,7 @@ def test_only_what_cannot_be_judged_is_refused(samples, expected):
 
 def test_a_refusal_names_the_file():
     with pytest.raises(UnusableAudio, match=r"^take2\.wav: no speech"):
-        listen(AudioFile(saved(np.zeros(RATE)), "take2.wav"))
+        read_utterance(AudioFile(saved(np.zeros(RATE)), "take2.wav"))
 
 
 def test_ten_digits_said_slowly_pass():
@@ -99,14 +99,14 @@ def test_ten_digits_said_slowly_pass():
     ],
 )
 def test_the_span_ignores_gain_offset_silence_noise_and_beeps(samples, delay):
-    plain, changed = (listen(Audio(x, RATE)).span for x in (SPEECH, samples))
+    plain, changed = (read_utterance(Audio(x, RATE)).span for x in (SPEECH, samples))
     assert changed.start - delay == pytest.approx(plain.start, abs=6)
     assert changed.stop - delay == pytest.approx(plain.stop, abs=12)
 
 
 def test_the_span_keeps_all_of_every_example():
     for path in examples.FOLDER.glob("*.wav"):
-        utterance = listen(path)
+        utterance = read_utterance(path)
         energy = utterance.power.sum(axis=1)
         audible = np.flatnonzero(energy > energy.max() * 10 ** (-35 / 10))
         assert utterance.span.start <= audible[0] and audible[-1] < utterance.span.stop
@@ -117,7 +117,7 @@ def test_the_span_keeps_all_of_every_example():
 def test_the_snr_is_near_the_planted_one(snr, pause):
     call = np.pad(SPEECH, pause)
     call += np.resize(WHITE, len(call)) * SPEECH.std() * 10 ** (-snr / 20)
-    assert listen(Audio(call, RATE)).snr == pytest.approx(snr, abs=3)
+    assert read_utterance(Audio(call, RATE)).snr == pytest.approx(snr, abs=3)
 
 
 def test_an_utterance_is_telephone_audio():

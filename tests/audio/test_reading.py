@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from sayso.audio import Audio, AudioFile, UnreadableAudio, listen, read_audio
+from sayso.audio import Audio, AudioFile, UnreadableAudio, read_audio, read_utterance
 from sayso.errors import InvalidInput, SaysoError, UnusableAudio
 from tests.audio.sounds import CALL, OTHER_PARTY, RATE, encoded, likeness, saved, stereo
 
@@ -92,7 +92,7 @@ def test_a_headerless_file_is_known_by_its_extension_or_encoding(tmp_path):
 @pytest.mark.parametrize("name", ["call.pcm", "call.raw", "call.wav", "call", ""])
 @pytest.mark.parametrize("data", [ULAW, CALL.tobytes()], ids=["ulaw", "sln"])
 def test_an_ambiguous_headerless_file_asks_for_its_encoding(name, data):
-    with pytest.raises(UnreadableAudio, match=f"^{name}.*--encoding"):
+    with pytest.raises(UnreadableAudio, match=f"^{name}.*`encoding`"):
         read_audio(AudioFile(data, name))
 
 
@@ -115,7 +115,7 @@ def test_stereo_with_one_talker_needs_no_option(other):
 )
 def test_two_parties_are_never_mixed(agent):
     data = saved(stereo(agent, CALL))
-    with pytest.raises(UnreadableAudio, match="--channel") as refusal:
+    with pytest.raises(UnreadableAudio, match="`channel`") as refusal:
         read_audio(data)
     assert refusal.value.reason == "ambiguous_channel"
     assert np.array_equal(read_audio(data, channel="right").samples[: len(CALL)], CALL)
@@ -173,7 +173,7 @@ def test_bad_input_gets_one_line_with_the_cause(source, cause):
 
 @pytest.mark.parametrize("option", ["channel", "encoding"])
 def test_a_mistyped_option_is_not_blamed_on_the_audio(option):
-    with pytest.raises(InvalidInput, match=f"--{option}") as refusal:
+    with pytest.raises(InvalidInput, match=option) as refusal:
         read_audio(WAV, **{option: "hls"})
     assert refusal.value.reason == "invalid_input"
 
@@ -227,7 +227,7 @@ def test_a_damaged_file_is_heard_or_refused_in_words(index, damage, length):
     for place, byte in damage.items():
         data[place] = byte
     try:
-        utterance = listen(bytes(data[:length]))
+        utterance = read_utterance(bytes(data[:length]))
     except SaysoError as error:
         assert "\n" not in str(error)
     else:

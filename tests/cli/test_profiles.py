@@ -58,7 +58,7 @@ def test_bad_input_gets_one_line_that_names_it(run, enrolled, silence, tmp_path)
     for arguments, status, named in [
         (("verify", "nobody", CALL), 2, "nobody"),
         (("verify", "ana", tmp_path / "absent.wav"), 2, "absent.wav"),
-        (("verify", "ana", CALL, "--security", "5%"), 2, "0.1%"),
+        (("verify", "ana", CALL, "--security", "9%"), 2, "0.05%"),
         (("enroll", "ana", *TAKES), 2, "--replace"),
         (("enroll", "ben", IMPOSTOR, silence), 3, "silence.sln"),
         (("enroll", "ben", *TAKES, "--digits", "one"), 2, "digits"),

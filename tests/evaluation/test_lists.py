@@ -1,7 +1,7 @@
 import pytest
 
 from sayso.errors import InvalidInput
-from sayso.evaluation.lists import Enrolment, read_lists
+from sayso.evaluation.lists import ListedModel, read_lists
 
 ENROLL = ["pin,a,0123456789", "name,a,", "pin,b,9 8 7 6 5 4 3 2 1 0", "said,b,Open  Sesame"]
 
@@ -25,9 +25,9 @@ def prompts(lists):
 def test_lists_share_their_recordings(read, tmp_path):
     lists = read(["name,c,", "pin,./a,12", f"said,{tmp_path}/b,open sesame", "said,c,"])
     assert lists.enrolments == [
-        Enrolment("pin", (0, 1), ("0123456789", "9876543210"), None),
-        Enrolment("name", (0,), ("",), None),
-        Enrolment("said", (1,), ("",), "open sesame"),
+        ListedModel("pin", (0, 1), ("0123456789", "9876543210"), None),
+        ListedModel("name", (0,), ("",), None),
+        ListedModel("said", (1,), ("",), "open sesame"),
     ]
     assert lists.paths == [str(tmp_path / name) for name in "abc"]
     assert (lists.models.tolist(), lists.recordings.tolist()) == ([1, 0, 2, 2], [2, 0, 1, 2])

@@ -2,22 +2,22 @@ import csv
 import os
 import shutil
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import soundfile
 
 from sayso import Verifier, examples
+from sayso.backend.thresholds import Threshold
 from sayso.engine.catalog import load_model
-from sayso.engine.scores import Security
 from sayso.errors import InvalidInput
-from sayso.evaluation import batches, scorer, scoring
+from sayso.evaluation import batches, scoring, worker
 from sayso.evaluation.scoring import score
 from sayso.evaluation.summary import evaluate
 from sayso.evaluation.tables import write_table
 from tests.cluster import kill_a_worker, two_workers
 from tests.command import sayso
+from tests.scoring import with_thresholds
 
 HEADER = ["model", "audio", "text", "label"]
 ENROLL = [
@@ -59,8 +59,7 @@ def small_batches(monkeypatch):
 @pytest.fixture(scope="module")
 def eager():
     """The default model, learning from any accepted call, so that tests of order can fail."""
-    model = load_model()
-    return replace(model, thresholds=replace(model.thresholds, learn=-1e9), digest="eager")
+    return with_thresholds(load_model(), learn_margin=0)
 
 
 def rows(path):
@@ -110,9 +109,7 @@ def test_labels_are_never_read(lists):
 
 
 def test_the_security_level_sets_the_threshold(lists):
-    model = load_model()
-    marks = replace(model.thresholds, speaker={Security.STANDARD: -1e9, Security.HIGH: 1e9})
-    options = {"model": replace(model, thresholds=marks), "jobs": 1}
+    options = {"model": with_thresholds(load_model(), speaker=Threshold(-1e9, 2e9)), "jobs": 1}
     assert score(*lists(), **options).accepted > 0
     assert score(*lists(), security="0.1%", **options).accepted == 0
 
@@ -152,12 +149,12 @@ def test_a_stereo_call_is_scored_on_the_chosen_side(lists, tmp_path):
     stereo = np.stack([np.resize(sides[0], len(sides[1])), sides[1]], axis=1)
     soundfile.write(tmp_path / "both.wav", stereo, 8000)
     files = lists([("ana", "both.wav"), ("ana", examples.phrase("ana", 4))])
-    assert "--channel" in score(*files, jobs=1).problems[0]
+    assert "`channel`" in score(*files, jobs=1).problems[0]
     chosen, mono = scored(files, channel="right", jobs=1)
     assert chosen["speaker_score"] == mono["speaker_score"]
 
 
-@pytest.mark.parametrize("option", [{"channel": "middle"}, {"encoding": "x"}, {"security": "5%"}])
+@pytest.mark.parametrize("option", [{"channel": "middle"}, {"encoding": "x"}, {"security": "9%"}])
 def test_a_bad_option_is_an_error_and_writes_nothing(lists, option):
     files = lists()
     with pytest.raises(InvalidInput):
@@ -187,9 +184,11 @@ def test_each_recording_is_heard_once_however_trials_are_cut(
 ):
     whole = scored(lists(), model=eager, learn=learn, jobs=1)
     request.getfixturevalue("small_batches")
-    heard, listen = Counter(), scorer.listen
+    heard, read_utterance = Counter(), worker.read_utterance
     monkeypatch.setattr(
-        scorer, "listen", lambda path, **options: heard.update([path]) or listen(path, **options)
+        worker,
+        "read_utterance",
+        lambda path, **options: heard.update([path]) or read_utterance(path, **options),
     )
     assert scored(lists(), model=eager, learn=learn, jobs=1) == whole
     assert heard == Counter({str(row[1]) for row in ENROLL + TRIALS})
@@ -222,5 +221,5 @@ def test_the_command_loads_no_heavy_library(lists):
     environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     run = sayso("score", enroll, trials, "-o", output, "--jobs", 1, env=environment)
     loaded = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
-    assert "sayso.evaluation.scorer" in loaded
+    assert "sayso.evaluation.worker" in loaded
     assert not loaded & {"rich", "scipy", "sqlalchemy", "matplotlib", "distributed"}

@@ -4,12 +4,18 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 
-from sayso.engine.scores import Scores, Security, Thresholds
-from sayso.errors import UnusableAudio
-from sayso.policy.decision import add_evidence, decide, is_near, locked, retry
-from tests.policy.planted import THRESHOLDS
+from sayso.backend.thresholds import Threshold, parse_security
+from sayso.errors import InvalidInput, UnusableAudio
+from sayso.policy.decision import add_evidence, decide, is_borderline, locked, retry
 
 NOT_FINITE = [math.nan, math.inf, -math.inf]
+
+
+def pair(speaker, text):
+    return {"speaker": speaker, "text": text}
+
+
+MARKS = pair(2, 0)
 
 
 @pytest.mark.parametrize(
@@ -23,57 +29,69 @@ NOT_FINITE = [math.nan, math.inf, -math.inf]
     ],
 )
 def test_both_scores_must_pass(speaker, text, decision, reason):
-    verdict = decide(Scores(speaker, text), THRESHOLDS)
+    verdict = decide(pair(speaker, text), MARKS)
     assert (verdict.decision, verdict.reason) == (decision, reason)
     assert verdict.accepted == (decision == "accept")
 
 
-def test_high_security_asks_more_of_the_voice():
-    assert decide(Scores(3, 1), THRESHOLDS).accepted
-    assert not decide(Scores(3, 1), THRESHOLDS, Security.HIGH).accepted
+def test_a_task_that_names_no_speaker_score_accepts_nobody():
+    assert not decide(pair(9, 9), {"text": 0}).accepted
+
+
+@pytest.mark.parametrize(
+    ("level", "mark"), [("1%", 2), (0.001, 5), (" 0.1% ", 5), ("0.05%", 5.9), ("5%", -0.1)]
+)
+def test_a_higher_level_of_security_asks_more(level, mark):
+    assert Threshold(2, per_decade=3).at(parse_security(level)) == pytest.approx(mark, abs=0.01)
+
+
+@pytest.mark.parametrize("level", ["0.1", "1", "0.05", "6%", "0.01%", "nan%", "high", "", 0])
+def test_a_level_of_security_is_never_guessed(level):
+    with pytest.raises(InvalidInput, match=r"0\.05% to 5%"):
+        parse_security(level)
 
 
 @pytest.mark.parametrize("fault", NOT_FINITE)
 def test_scores_that_are_not_finite_never_pass(fault):
-    good = Scores(9, 9)
-    for bad in (Scores(fault, 9), Scores(9, fault), Scores(1, fault)):
-        assert not is_near(bad, THRESHOLDS)
+    good = pair(9, 9)
+    for bad in (pair(fault, 9), pair(9, fault), pair(1, fault)):
+        assert not is_borderline(bad, MARKS)
         for scores in (bad, add_evidence(bad, good), add_evidence(good, bad)):
-            assert not decide(scores, THRESHOLDS).accepted
+            assert not decide(scores, MARKS).accepted
 
 
 @pytest.mark.parametrize(
     ("speaker", "text", "near"), [(1.9, 1, True), (2, 1, False), (-5, 1, False), (1.9, -1, False)]
 )
 def test_near_means_right_words_and_a_voice_just_short(speaker, text, near):
-    assert is_near(Scores(speaker, text), THRESHOLDS) == near
+    assert is_borderline(pair(speaker, text), MARKS) == near
 
 
 def test_a_second_utterance_helps_only_with_the_right_words():
-    first = Scores(1, 5)
-    assert decide(add_evidence(first, Scores(5, 5)), THRESHOLDS).accepted
-    assert decide(add_evidence(first, Scores(5, -1)), THRESHOLDS).reason == "wrong_text"
-    assert not decide(add_evidence(first, first), THRESHOLDS).accepted
+    first = pair(1, 5)
+    assert decide(add_evidence(first, pair(5, 5)), MARKS).accepted
+    assert decide(add_evidence(first, pair(5, -1)), MARKS).reason == "wrong_text"
+    assert not decide(add_evidence(first, first), MARKS).accepted
 
 
-@pytest.mark.parametrize("security", Security)
+@pytest.mark.parametrize("security", [0.01, 0.001])
 @pytest.mark.parametrize("correlation", [0.3, 0.6, 0.9, 1.0])
 @pytest.mark.parametrize("spread", [3.0, 4.5])  # of calibrated scores with an EER of 6.7% and 1.2%
 def test_second_utterances_keep_the_ceiling(security, correlation, spread):
     impostors = NormalDist(-(spread**2) / 2, spread)
-    threshold = impostors.inv_cdf(1 - security.rate / 2)  # levels aim at half their ceiling
-    marks = Thresholds({security: threshold}, 0, math.inf, Scores(0, 0))
+    threshold = impostors.inv_cdf(1 - security / 2)  # levels aim at half their ceiling
+    marks = pair(threshold, 0)
     rng = np.random.default_rng(0)
     shared, own = rng.normal(size=400_000), rng.normal(size=(2, 400_000))
     pairs = impostors.mean + spread * (correlation**0.5 * shared + (1 - correlation) ** 0.5 * own)
 
     def gets_in(first, second):
-        scores = add_evidence(first, second) if is_near(first, marks, security) else first
-        return decide(scores, marks, security).accepted
+        scores = add_evidence(first, second) if is_borderline(first, marks) else first
+        return decide(scores, marks).accepted
 
     hopefuls = pairs[:, pairs[0] > threshold - 5].T
-    accepted = sum(gets_in(Scores(first, 1), Scores(second, 1)) for first, second in hopefuls)
-    assert security.rate / 3 < accepted / len(shared) < security.rate
+    accepted = sum(gets_in(pair(first, 1), pair(second, 1)) for first, second in hopefuls)
+    assert security / 3 < accepted / len(shared) < security
 
 
 @pytest.mark.parametrize(

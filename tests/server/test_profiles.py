@@ -84,7 +84,9 @@ def test_digits_are_checked_only_against_the_servers_challenge(admin):
 def test_a_request_cannot_lower_the_servers_security(tmp_path):
     with serve_in_thread(tmp_path, security="0.1%") as server:
         result = server.admin.verify(server.admin.enrol(), CALL, security="1%")
-        assert result["speaker_threshold"] == server.verifier.model.thresholds.speaker["0.1%"]
+        assert result["speaker_threshold"] == server.verifier.model.backend.thresholds[
+            "speaker"
+        ].at(0.001)
 
 
 @pytest.mark.parametrize(

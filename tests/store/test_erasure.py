@@ -36,9 +36,9 @@ def test_nothing_of_a_deleted_profile_is_left_in_the_file_or_its_journal(tmp_pat
     with Store(tmp_path / "voices.db", KEY) as store, Store(tmp_path / "voices.db", KEY):
         ever = {name: set() for name in names}
         for name in rng.choices(names, k=80) + names:
-            with store.edit(name, create=True) as dossier:
-                dossier.save(bytes(rng.randrange(200, 2000)))
-                dossier.put(Kind.TAKE, str(rng.randrange(3)), bytes(rng.randrange(100, 20_000)))
+            with store.edit(name, create=True) as transaction:
+                transaction.save(bytes(rng.randrange(200, 2000)))
+                transaction.put(Kind.TAKE, str(rng.randrange(3)), bytes(rng.randrange(100, 20_000)))
             ever[name].update(ciphertexts(store, name))
         for name in rng.sample(names, len(names)):
             before = on_disk(tmp_path)

@@ -16,15 +16,15 @@ def key_file(private_home):
 
 def add(store, *names):
     for name in names:
-        with store.edit(name, create=True) as dossier:
-            dossier.save(f"state of {name}".encode())
-            dossier.add(Kind.TAKE, "1", f"first take of {name}".encode())
-            dossier.add(Kind.TAKE, "2", f"second take of {name}".encode())
+        with store.edit(name, create=True) as transaction:
+            transaction.save(f"state of {name}".encode())
+            transaction.add(Kind.TAKE, "1", f"first take of {name}".encode())
+            transaction.add(Kind.TAKE, "2", f"second take of {name}".encode())
 
 
 def take(store, name, label="1"):
-    with store.edit(name) as dossier:
-        return dossier.require(Kind.TAKE, label).decode()
+    with store.edit(name) as transaction:
+        return transaction.require(Kind.TAKE, label).decode()
 
 
 def reason_for(function, *arguments):

@@ -108,8 +108,8 @@ def test_no_message_shows_a_password(url, tmp_path, postgres):
 
 def test_a_store_outlives_a_crash_of_its_server(postgres):
     with Store(postgres.new_database(), KEY) as store:
-        with store.edit("ana", create=True) as dossier:
-            dossier.save(b"acknowledged")
+        with store.edit("ana", create=True) as transaction:
+            transaction.save(b"acknowledged")
         postgres.stop()
         try:
             with pytest.raises(StoreError) as caught:

@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sayso.archive import pack, unpack
 from sayso.audio import Utterance
-from sayso.engine.archive import pack, unpack
-from sayso.engine.hmm_engine import HmmEngine
-from sayso.engine.password import Password, Take
 from sayso.errors import InvalidInput
 from sayso.parallel import workers
-from sayso.training.acoustic import corpus_lexicon, train_hmm_engine, transcribe
+from sayso.scorers.cepstral import CepstralScorer
+from sayso.training.acoustic import corpus_lexicon, train_cepstral_scorer, transcribe
 from sayso.training.corpus import Corpus, read_corpus, read_segments
 from sayso.training.lines import clean_line
 from sayso.training.phone_training import Example, align_example
+from sayso.words.password import Password, Take
 from tests.talkers import write_talkers
 
 
@@ -21,33 +21,30 @@ def corpus(tmp_path_factory):
     return read_corpus(write_talkers(tmp_path_factory.mktemp("talkers")))
 
 
-def train(corpus, kind, jobs=1, progress=lambda done: None):
+def train(corpus, kind, jobs=1):
     with workers(jobs) as pool:
-        return train_hmm_engine([corpus], kind, pool, progress)
+        return train_cepstral_scorer([corpus], kind, pool)
 
 
-def calls(engine, corpus, speaker, word):
+def calls(scorer, corpus, speaker, word):
     rng = np.random.default_rng(0)
     said = [s for s in corpus.segments if (s.speaker, s.text) == (speaker, word)]
     heard = (clean_line(rng).carry(np.pad(a.samples, 1600), rng) for a in read_segments(said))
-    return [engine.observe(Utterance(audio)) for audio in heard]
+    return [scorer.extract(Utterance(audio)) for audio in heard]
 
 
 @pytest.mark.parametrize("kind", ["classic", "picasso"])
 def test_a_trained_engine_finds_phones_and_tells_talkers_apart(corpus, kind):
-    shares = []
-    engine = unpack(HmmEngine, pack(train(corpus, kind, progress=shares.append)))
-    assert shares == sorted(shares)
-    assert shares[-1] == 1
+    scorer = unpack(CepstralScorer, pack(train(corpus, kind)))
 
-    own, phones = calls(engine, corpus, "s0", "yeah"), ("IY", "EH", "AA")
-    places = align_example(engine.phones, Example(own[0].track, (phones,)))
-    frames = np.bincount(places[places >= 0] // engine.phones.topology.states)
+    own, phones = calls(scorer, corpus, "s0", "yeah"), ("IY", "EH", "AA")
+    places = align_example(scorer.world.phones, Example(own[0].track, (phones,)))
+    frames = np.bincount(places[places >= 0] // scorer.world.phones.topology.states)
     assert frames == pytest.approx([14] * 3, abs=6)
 
-    models = engine.enroll(Password(phones=(phones,)), [Take(call) for call in own[:3]])
-    others = [calls(engine, corpus, f"s{n}", "yeah")[0] for n in range(1, 6)]
-    scores = [[engine.compare(models, call).speaker for call in side] for side in (own[3:], others)]
+    models = scorer.enroll(Password(phones=(phones,)), [Take(call) for call in own[:3]])
+    others = [calls(scorer, corpus, f"s{n}", "yeah")[0] for n in range(1, 6)]
+    scores = [[scorer.compare(models, call)["llr"] for call in side] for side in (own[3:], others)]
     assert np.median(scores[0]) > max(scores[1])
 
 
@@ -56,9 +53,9 @@ def test_the_result_does_not_depend_on_the_jobs(corpus):
 
 
 def test_one_utterance_is_enough_not_to_crash(corpus):
-    engine = train(replace(corpus, segments=corpus.segments[:1]), "classic")
-    own = calls(engine, corpus, "s0", "ooh")
-    assert np.isfinite(engine.compare(engine.enroll(Password(), [Take(own[0])]), own[1]).speaker)
+    scorer = train(replace(corpus, segments=corpus.segments[:1]), "classic")
+    own = calls(scorer, corpus, "s0", "ooh")
+    assert np.isfinite(scorer.compare(scorer.enroll(Password(), [Take(own[0])]), own[1])["llr"])
 
 
 def test_a_folder_without_transcripts_is_refused(corpus):

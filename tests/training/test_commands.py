@@ -7,19 +7,17 @@ from importlib.util import find_spec
 import pytest
 
 from sayso import Verifier, examples
-from sayso.audio import listen
-from sayso.engine.archive import pack
+from sayso.archive import pack
 from sayso.engine.catalog import load_model
-from sayso.engine.password import Password, Take
-from sayso.engine.scores import Security
 from sayso.parallel import workers
-from sayso.training.building import Workshop
+from sayso.training import trials
 from sayso.training.corpus import read_corpus
-from sayso.training.progress import unwatched
+from sayso.training.trainer import Trainer
 from sayso.training.voices import is_held_out
 from tests.cluster import kill_a_worker, two_workers
 from tests.command import sayso
 from tests.needs import need
+from tests.scoring import enrol_ana, features, judged
 from tests.training.folders import keenest, write_folder
 
 
@@ -43,6 +41,10 @@ def small(commands, tmp_path):
     return write_folder(tmp_path / "small", [s for s in commands if s.speaker in chosen])
 
 
+def mark(model, level=0.01):
+    return model.backend.thresholds["speaker"].at(level)
+
+
 def speaker_scores(model, tmp_path):
     """Of Ana and of Ben, against Ana's pass-phrase."""
     with Verifier(tmp_path / "voices.db", model=model) as verifier:
@@ -56,10 +58,10 @@ def test_calibrate_needs_only_speaker_labels_and_lowers_no_threshold(strangers, 
     assert done.returncode == 0, done.stderr
     assert "before" in done.stdout and "after" in done.stdout
     old, new = load_model(), load_model(tmp_path / "site.model")
-    assert new.fusion.any_words != old.fusion.any_words
-    assert all(new.thresholds.speaker[s] >= old.thresholds.speaker[s] for s in Security)
+    assert new.backend.fusions != old.backend.fusions
+    assert all(mark(new, level) >= mark(old, level) - 1e-9 for level in (0.01, 0.001))
     ana, ben = speaker_scores(new, tmp_path)
-    assert ana > new.thresholds.speaker[Security.STANDARD] > ben
+    assert ana > mark(new) > ben
 
 
 def test_calibrate_will_not_fit_on_speakers_whom_the_network_heard(commands, tmp_path):
@@ -81,10 +83,9 @@ def test_calibrate_adds_a_pretrained_encoder(shared, strangers, tmp_path):
     assert done.returncode == 0, done.stderr
     encoder.unlink()  # the model holds its own copy
     model = load_model(tmp_path / "model")
-    assert model.fusion.any_words["encoder"] > 0
-    assert model.fusion.encoder_alone["encoder"] > 0
+    assert model.backend.fusions["phrase"].sums["text_independent"]["encoder.cosine"] > 0
     ana, ben = speaker_scores(model, tmp_path)
-    assert ana > model.thresholds.speaker[Security.STANDARD] > ben
+    assert ana > mark(model) > ben
 
 
 @pytest.mark.parametrize("kind", ["classic", "default"])
@@ -93,35 +94,36 @@ def test_train_builds_a_model_that_tells_voices_apart(kind, small, tmp_path):
     done = sayso("train", small, "-o", tmp_path / "model", "--kind", kind, "--jobs", 1)
     assert done.returncode == 0, done.stderr
     model = load_model(tmp_path / "model")
-    assert len(model.heard) == 10
-    assert not any(map(is_held_out, model.heard))
+    assert len(model.training_speakers) == 10
+    assert not any(map(is_held_out, model.training_speakers))
     assert not (tmp_path / "model.training").exists()
-    calls = [model.observe(listen(examples.phrase("ana", take))) for take in (1, 2, 3, 4)]
-    voiceprint = model.enroll(Password(), [Take(call) for call in calls[:3]])
-    other = model.observe(listen(examples.phrase("ben", 1)))
-    assert model.score(voiceprint, calls[3]).speaker > model.score(voiceprint, other).speaker
+    ana, ben = (
+        judged(model, enrol_ana(model), features(model, examples.phrase(voice, 4))).scores[
+            "speaker"
+        ]
+        for voice in ("ana", "ben")
+    )
+    assert ana > ben
 
 
-def test_a_cluster_that_loses_a_worker_fits_the_same_model(small, tmp_path):
-    """Through the statistics passes of `train`, and the rehearsals of `calibrate` too."""
+def test_a_cluster_that_loses_a_worker_fits_the_same_model(small, tmp_path, monkeypatch):
+    """Through the statistics passes of `train`, and the simulated trials of `calibrate` too."""
     killed = []
 
-    def kill_once(stage):
-        def progress(done):
-            if not killed and stage == "Rehearsing calls":
+    def kill_once(results, total, description):
+        for result in results:
+            yield result
+            if not killed:
                 killed.append(kill_a_worker(address))
 
-        return progress
-
-    def build(name, stages, **where):
+    def build(name, **where):
         with workers(**where) as pool:
-            return pack(
-                Workshop([read_corpus(small)], tmp_path / name, pool, (), stages).build("classic")
-            )
+            return pack(Trainer([read_corpus(small)], tmp_path / name, pool).build("classic"))
 
-    expected = build("alone", unwatched, jobs=1)
+    expected = build("alone", jobs=1)
+    monkeypatch.setattr(trials, "track", kill_once)
     with two_workers() as address:
-        assert build("together", kill_once, cluster=address) == expected
+        assert build("together", cluster=address) == expected
     assert killed
 
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from sayso import examples
-from sayso.audio import Audio, Utterance, listen
+from sayso.audio import Audio, Utterance, read_utterance
 from sayso.errors import InvalidInput
 from sayso.training.encoders import read_encoder
 from tests.encoders import write_encoder
@@ -19,11 +19,11 @@ def test_the_front_end_follows_the_files_metadata(tmp_path):
 def test_an_embedding_does_not_depend_on_the_gain(tmp_path):
     encoder, loud = (
         read_encoder(write_encoder(tmp_path / "a.onnx")),
-        listen(examples.phrase("ana", 1)),
+        read_utterance(examples.phrase("ana", 1)),
     )
     quiet = Utterance(Audio(loud.audio.samples // 4, 8000))
-    assert encoder(loud) @ encoder(quiet) > 0.99
-    assert np.linalg.norm(encoder(loud)) == pytest.approx(1)
+    assert encoder.extract(loud) @ encoder.extract(quiet) > 0.99
+    assert np.linalg.norm(encoder.extract(loud)) == pytest.approx(1)
 
 
 def test_other_files_are_refused_by_name(tmp_path):

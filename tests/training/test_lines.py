@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sayso import examples
-from sayso.audio import listen
+from sayso.audio import read_utterance
 from sayso.training.lines import CODECS, clean_line, random_line
 
 RATE = 8000
@@ -23,7 +23,7 @@ def test_a_clean_line_passes_only_the_telephone_band():
 
 @pytest.mark.parametrize("codec", CODECS)
 def test_speech_arrives_undelayed_through_every_codec(codec):
-    rng, speech = np.random.default_rng(0), listen(examples.phrase("ana", 1)).samples
+    rng, speech = np.random.default_rng(0), read_utterance(examples.phrase("ana", 1)).samples
     heard = replace(clean_line(rng), codec=codec).carry(speech, rng)
     assert np.corrcoef(speech, heard.samples)[0, 1] > 0.7
 

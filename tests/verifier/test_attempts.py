@@ -6,8 +6,7 @@ import pytest
 import sayso
 from sayso import examples
 from sayso.audio import read_audio
-from sayso.engine.model import Model
-from sayso.engine.scores import Scores
+from sayso.backend.backend import Backend
 from sayso.policy.challenge import LIFETIME
 from sayso.verifier import caller
 from sayso.verifier.attempt import SECOND_CHANCE
@@ -30,7 +29,7 @@ def in_parallel(attempt, count=12):
 @pytest.fixture
 def narrow(open_verifier, ana, monkeypatch):
     """A verifier for which every call falls just short, and any two together pass."""
-    monkeypatch.setattr(Model, "score", lambda *_: Scores(9.9, 0.0))
+    monkeypatch.setattr(Backend, "scores", lambda *_: {"speaker": 9.9, "text": 0.0})
     return open_verifier(speaker=10.0)
 
 
@@ -62,7 +61,7 @@ def test_what_happens_while_a_call_is_scored_is_not_missed(
     lenient, strict, ana, monkeypatch, meanwhile
 ):
     def interrupted(*arguments):
-        monkeypatch.setattr(Model, "score", score)
+        monkeypatch.setattr(Backend, "scores", score)
         change()
         return score(*arguments)
 
@@ -71,8 +70,8 @@ def test_what_happens_while_a_call_is_scored_is_not_missed(
         "lockout": (lambda: [strict.verify(ana, CALL) for _ in range(5)], "locked"),
         "delete": (lambda: lenient.delete(ana), "unknown_profile"),
     }[meanwhile]
-    score = Model.score
-    monkeypatch.setattr(Model, "score", interrupted)
+    score = Backend.scores
+    monkeypatch.setattr(Backend, "scores", interrupted)
     assert in_parallel(lambda _: lenient.verify(ana, CALL), 1) == {reason: 1}
 
 
@@ -151,7 +150,9 @@ def test_a_rejected_call_leaves_no_audio(strict, ana):
 
 
 def test_scores_that_are_not_finite_are_neither_accepted_nor_stored(lenient, ana, monkeypatch):
-    monkeypatch.setattr(Model, "score", lambda *_: Scores(float("inf"), float("nan")))
+    monkeypatch.setattr(
+        Backend, "scores", lambda *_: {"speaker": float("inf"), "text": float("nan")}
+    )
     result, event = lenient.verify(ana, CALL), lenient.history(ana)[0]
     assert not result.accepted
     assert {result.speaker_score, result.text_score, event.speaker_score} == {None}

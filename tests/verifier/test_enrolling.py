@@ -6,7 +6,7 @@ import pytest
 import sayso
 from sayso import examples
 from sayso.audio import read_audio
-from sayso.policy import enrolment
+from sayso.verifier import enrolling
 from sayso.verifier.enrolling import REPLACEMENT_LIFETIME
 from tests.voices import DIGIT_TAKES, KEY, SILENCE, TAKES, babble, stored
 
@@ -23,7 +23,7 @@ def disagree(monkeypatch, blamed):
     def refuse(*_):
         raise sayso.RefusedEnrolment("they disagree", "takes_disagree", blamed)
 
-    monkeypatch.setattr(enrolment, "check_agreement", refuse)
+    monkeypatch.setattr(enrolling, "check_agreement", refuse)
 
 
 def test_the_shipped_model_tells_the_examples_apart(location):
@@ -49,7 +49,11 @@ def test_takes_one_by_one_give_the_same_voiceprint(lenient, strict, ana):
     assert lenient.enroll("one", [TAKES[1].read_bytes()]).takes_needed == 1
     assert lenient.add_take("one", read_audio(TAKES[2])).ready
     assert score(strict, "one") == score(strict, ana)
-    assert stored(lenient, "one") == {"take": 3, "voiceprint": 1, "fingerprints": 1}
+    assert stored(lenient, "one") == {
+        "take": 3,
+        "voiceprint": len(lenient.model.scorers),
+        "fingerprints": 1,
+    }
 
 
 @pytest.mark.parametrize(
@@ -83,7 +87,11 @@ def test_a_finished_profile_is_replaced_only_when_asked_and_once_whole(lenient, 
         assert score(strict, ana) == before
     assert lenient.add_take(ana, BEN[2]).takes_needed == 0
     assert score(strict, ana) < before
-    assert stored(lenient, ana) == {"take": 3, "voiceprint": 1, "fingerprints": 1}
+    assert stored(lenient, ana) == {
+        "take": 3,
+        "voiceprint": len(lenient.model.scorers),
+        "fingerprints": 1,
+    }
     assert lenient.verify(ana, TAKES[0]).reason == "replay"
 
 

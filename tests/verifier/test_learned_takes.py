@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -6,6 +5,7 @@ import pytest
 import sayso
 from sayso import examples
 from sayso.policy import learning
+from sayso.verifier import caller
 from sayso.verifier.caller import HOLD
 from tests.voices import KEY, NONE, TAKES, babble, model_with, stored
 
@@ -101,7 +101,7 @@ def test_learned_takes_are_bounded_and_enrolment_takes_stay(lenient, ana, scores
 
 
 def test_drift_is_shown_until_it_is_undone(lenient, ana, monkeypatch):
-    monkeypatch.setattr(learning.Learner, "drifting", property(lambda self: bool(self.learned)))
+    monkeypatch.setattr(caller, "is_drifting", bool)
     lenient.verify(ana, CALL)
     assert lenient.profile(ana).drifting
     lenient.undo(ana)
@@ -119,9 +119,4 @@ def test_another_model_rebuilds_the_voiceprint_from_the_takes(
     moved = open_verifier(name="picasso", speaker=NONE).verify(ana, babble(0))
     assert moved.speaker_score == native.verify(ana, babble(0)).speaker_score
     assert scores() == before
-    assert stored(lenient, ana)["voiceprint"] == 1
-
-
-def test_a_model_with_no_digest_is_refused(location):
-    with pytest.raises(sayso.InvalidInput):
-        sayso.Verifier(location, model=replace(model_with(), digest=""), key=KEY)
+    assert stored(lenient, ana)["voiceprint"] == len(lenient.model.scorers)

@@ -16,13 +16,15 @@ __all__ = [
     "UnreadableAudio",
     "Utterance",
     "check_quality",
-    "listen",
     "read_audio",
     "read_recording",
+    "read_utterance",
 ]
 
 
-def listen(source: Source, *, channel: str | None = None, encoding: str | None = None) -> Utterance:
+def read_utterance(
+    source: Source, *, channel: str | None = None, encoding: str | None = None
+) -> Utterance:
     """Read a call and check its quality. Errors name the file, if `source` has a name."""
     utterance = Utterance(read_audio(source, channel=channel, encoding=encoding))
     with naming(source):

@@ -1,4 +1,4 @@
-"""The front ends of the two papers."""
+"""The front ends of the two papers: mel cepstra (MFCC) and linear prediction cepstra (LPCC)."""
 
 from functools import cache
 

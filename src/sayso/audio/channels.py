@@ -5,7 +5,7 @@ import numpy as np
 from sayso.audio.sound import Audio, UnreadableAudio
 from sayso.audio.spectrum import RATE
 from sayso.audio.utterance import Utterance
-from sayso.errors import InvalidInput
+from sayso.errors import InvalidInput, Remedy
 from sayso.units import Ints
 
 SIDES = {"left": 0, "right": 1}
@@ -17,7 +17,7 @@ MIN_LIKENESS = 0.8
 def caller_channel(samples: Ints, channel: str | None) -> Ints:
     """8 kHz (samples, channels) -> (samples,). Mono is the caller, whatever `channel` says."""
     if channel is not None and channel.lower() not in SIDES:
-        raise InvalidInput(f"--channel must be left or right, not {channel!r}")
+        raise InvalidInput(f"the channel must be left or right, not {channel!r}")
     if samples.shape[1] == 1 or (samples == samples[:, :1]).all():
         return samples[:, 0]
     if channel is not None:
@@ -27,8 +27,9 @@ def caller_channel(samples: Ints, channel: str | None) -> Ints:
     loudest = max(talkers or sides, key=lambda side: float(side.power.sum()))
     if any(_likeness(loudest, side) < MIN_LIKENESS for side in talkers):
         raise UnreadableAudio(
-            "the channels hold different voices; choose the caller's with --channel left or right",
+            "the channels hold different voices",
             "ambiguous_channel",
+            remedy=Remedy("channel", "choose the caller's with {} left or right"),
         )
     return loudest.audio.samples
 

@@ -12,7 +12,7 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from sayso.audio.sound import MAX_RATE, Audio, UnreadableAudio, check_duration, check_layout
-from sayso.errors import InvalidInput, UnusableAudio
+from sayso.errors import InvalidInput, Remedy, UnusableAudio
 from sayso.units import Seconds
 
 # Headerless formats, by the extension or `--encoding` that names them: FFmpeg's name, and the rate.
@@ -32,8 +32,10 @@ MAX_DAMAGED_PACKETS = 3  # a file that was cut short, or ends in a tag, has one 
 MIN_PACKET: Seconds = 0.001  # what a packet counts for at least, so that tiny ones run out too
 AMR_FRAME: Seconds = 0.02
 
-_ASK_FOR_ENCODING = "name its codec with --encoding: ulaw, alaw, sln, sln16, gsm or g722"
-_UNKNOWN = f"damaged, or not audio in a known format; if it has no header, {_ASK_FOR_ENCODING}"
+_NAME_THE_CODEC = Remedy(
+    "encoding", "if it has no header, name its codec with {}: ulaw, alaw, sln, sln16, gsm or g722"
+)
+_UNKNOWN = "damaged, or not audio in a known format"
 _OPTIONS = {
     # Playlists and scripts are "formats" too, and open other files. These hold their own sound.
     "format_whitelist": "wav,w64,aiff,au,caf,nistsphere,flac,ogg,matroska,mov,mp3,aac,amr,asf,"
@@ -68,17 +70,19 @@ def decode(file: AudioFile, encoding: str | None, limit: Seconds) -> Audio:
         ) as container:
             return _join(_blocks(container), limit)
     except av.FFmpegError as error:
-        raise UnreadableAudio(_UNKNOWN) from error
+        raise UnreadableAudio(_UNKNOWN, remedy=_NAME_THE_CODEC) from error
 
 
 def _headerless_format(file: AudioFile, encoding: str | None) -> tuple[str, int] | None:
     if encoding is not None and encoding.lower() not in ENCODINGS:
-        raise InvalidInput(f"unknown encoding {encoding!r}; {_ASK_FOR_ENCODING}")
+        raise InvalidInput(f"unknown encoding {encoding!r}", remedy=_NAME_THE_CODEC)
     if file.data.startswith(HEADERS):
         return None
     name = (encoding or PurePath(file.name).suffix[1:]).lower()
     if name in AMBIGUOUS_EXTENSIONS:
-        raise UnreadableAudio(f"it has no header; {_ASK_FOR_ENCODING}", "ambiguous_encoding")
+        raise UnreadableAudio(
+            "its name does not say how it is coded", "ambiguous_encoding", remedy=_NAME_THE_CODEC
+        )
     return ENCODINGS.get(name)
 
 
@@ -102,7 +106,7 @@ def _blocks(container: InputContainer) -> Iterator[Block]:
             elif (damaged := damaged + 1) > MAX_DAMAGED_PACKETS:
                 raise
     if damaged and last is None:
-        raise UnreadableAudio(_UNKNOWN)
+        raise UnreadableAudio(_UNKNOWN, remedy=_NAME_THE_CODEC)
 
 
 def _samples(frame: av.AudioFrame) -> NDArray[Any]:

@@ -53,7 +53,7 @@ def naming(source: Source) -> Iterator[None]:
     except SaysoError as error:
         name = source.name if isinstance(source, AudioFile) else source
         if isinstance(name, str | os.PathLike) and (text := os.fspath(name)):
-            error.args = (f"{text if text.isprintable() else repr(text)}: {error}",)
+            error.args = (f"{text if text.isprintable() else repr(text)}: {error.args[0]}",)
         raise
 
 

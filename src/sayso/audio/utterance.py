@@ -7,7 +7,7 @@ import numpy as np
 
 from sayso.audio.sound import FULL_SCALE, Audio
 from sayso.audio.spectrum import FRAME_RATE, HOP, RATE, WINDOW, power_spectrum
-from sayso.audio.speech import Activity, detect_speech
+from sayso.audio.vad import Activity, detect_speech
 from sayso.units import Bools, Decibels, Floats, Seconds
 
 

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from sayso.cli import admin, demo, fitting, profiles, reproduce, scoring, serve
+from sayso.cli import admin, demo, fitting, options, profiles, reproduce, scoring, serve
 from sayso.cli.status import ExitStatus
 from sayso.errors import SaysoError, UnusableAudio
 
@@ -32,7 +32,7 @@ def main() -> None:
     except UnusableAudio as error:
         _fail(str(error), ExitStatus.RETRY)
     except SaysoError as error:
-        _fail(str(error), ExitStatus.ERROR)
+        _fail(options.describe(error), ExitStatus.ERROR)
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         _fail(cause, ExitStatus.ERROR)

@@ -27,7 +27,7 @@ ROW = "  {:42}{}  {:13}{:>7}{:>7}"
 
 
 @dataclass(frozen=True)
-class Call:
+class Scene:
     story: str
     audio: Source
     reasons: str  # what sayso should answer
@@ -64,11 +64,11 @@ def _pass_phrase(verifier: Verifier) -> int:
     call = read_audio(examples.phrase("ana", 4))
     played_back = Audio(np.pad(call.samples // 2, (1234, 0)), call.rate)
     calls = [
-        Call("Ana calls and says it again", call, "match"),
-        Call("Ben says Ana's phrase", examples.phrase("ben", 4), STRANGER),
-        Call("Ana says something else", examples.wrong_phrase("ana"), "wrong_text"),
-        Call("A recording of Ana's call is played back", played_back, "replay"),
-        Call("The line is silent", Audio(np.zeros_like(call.samples), call.rate), "no_speech"),
+        Scene("Ana calls and says it again", call, "match"),
+        Scene("Ben says Ana's phrase", examples.phrase("ben", 4), STRANGER),
+        Scene("Ana says something else", examples.wrong_phrase("ana"), "wrong_text"),
+        Scene("A recording of Ana's call is played back", played_back, "replay"),
+        Scene("The line is silent", Audio(np.zeros_like(call.samples), call.rate), "no_speech"),
     ]
     return _verify(verifier, "ana", calls)
 
@@ -78,7 +78,7 @@ def _prompted_digits(verifier: Verifier) -> int:
     takes = [examples.digits("ana", digits) for digits in examples.ENROLMENT_DIGITS]
     verifier.enroll("ana-digits", takes, digits=examples.ENROLMENT_DIGITS, language="en")
     calls = [
-        Call(
+        Scene(
             f"Asked for {asked}, {who.title()} says {said}",
             examples.digits(who, said),
             reason,
@@ -98,7 +98,7 @@ def _announce(title: str, story: str) -> None:
     typer.secho(ROW.format("", " " * 6, "", "voice", "words"), dim=True)
 
 
-def _verify(verifier: Verifier, name: str, calls: Sequence[Call]) -> int:
+def _verify(verifier: Verifier, name: str, calls: Sequence[Scene]) -> int:
     """Print a row for each call, and count those that were not answered as they should be."""
     surprises = 0
     for call in calls:
@@ -110,7 +110,7 @@ def _verify(verifier: Verifier, name: str, calls: Sequence[Call]) -> int:
     return surprises
 
 
-def _row(call: Call, result: Result) -> str:
+def _row(call: Scene, result: Result) -> str:
     decision = typer.style(f"{result.decision:6}", fg=COLOURS[result.decision], bold=True)
     scores = ("" if s is None else f"{s:+.1f}" for s in (result.speaker_score, result.text_score))
     return ROW.format(call.story, decision, result.reason, *scores).rstrip()

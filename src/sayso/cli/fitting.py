@@ -1,8 +1,6 @@
 """Making a model: from nothing, or by refitting one to a site's own calls."""
 
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -37,21 +35,21 @@ def train(
 ) -> None:
     """Build a model from transcribed speech. Run it again to resume after an interruption."""
     with needs_extra("research"):
-        from sayso.training.building import Workshop
+        from sayso.training.trainer import Trainer
     from sayso.engine.catalog import save_model
-    from sayso.evaluation.output import check_output
+    from sayso.files import check_output
     from sayso.parallel import workers
     from sayso.training.corpus import read_corpus
     from sayso.training.voices import read_noises
 
-    check_output(output, inputs=())
+    check_output(output)
     corpora, noises = list(map(read_corpus, data)), read_noises(noise)
     folder = output.with_name(f"{output.name}.training")
-    with workers(jobs, cluster) as pool, _bars() as stages:
-        model = Workshop(corpora, folder, pool, noises, stages).build(kind)
+    with workers(jobs, cluster) as pool:
+        model = Trainer(corpora, folder, pool, noises).build(kind)
     save_model(model, output)
     shutil.rmtree(folder)
-    print(f"Wrote {output}, trained on {len(model.heard)} speakers.")
+    print(f"Wrote {output}, trained on {len(model.training_speakers)} speakers.")
 
 
 @app.command()
@@ -74,7 +72,7 @@ def calibrate(
     with needs_extra("research"):
         from sayso.training import calibration
     from sayso.engine.catalog import load_model, save_model
-    from sayso.evaluation.output import check_output
+    from sayso.files import check_output
     from sayso.parallel import workers
     from sayso.training.corpus import read_corpus
     from sayso.training.encoders import read_encoder
@@ -83,10 +81,8 @@ def calibrate(
     check_output(output, inputs=[encoder] if encoder else ())
     old, corpora, noises = load_model(model), list(map(read_corpus, data)), read_noises(noise)
     added = read_encoder(encoder) if encoder else None
-    with workers(jobs, cluster) as pool, _bars() as stages:
-        done = calibration.calibrate(
-            old, corpora, pool, encoder=added, noises=noises, stages=stages
-        )
+    with workers(jobs, cluster) as pool:
+        done = calibration.calibrate(old, corpora, pool, encoder=added, noises=noises)
     save_model(done.model, output)
     print(f"Wrote {output}, fitted on {done.fitted} speakers. On {done.held_back} others:\n")
     print(f"{'':22}{'EER':>8}{'Cllr':>8}{'impostors accepted':>21}{'owners refused':>17}")
@@ -96,18 +92,3 @@ def calibrate(
                 f"{TASK_NAMES[task]:16}{when:6}{found.eer:8.2%}{found.cllr:8.3f}"
                 f"{found.impostors_accepted:21.2%}{found.owners_refused:17.2%}"
             )
-
-
-@contextmanager
-def _bars() -> Iterator[Callable[[str], Callable[[float], None]]]:
-    """A progress bar for each stage. They have no drawing thread to be forked beside."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), auto_refresh=False) as bars:
-
-        def begin(stage: str) -> Callable[[float], None]:
-            task = bars.add_task(stage, total=1)
-            return lambda done: bars.update(task, completed=done, refresh=True)
-
-        yield begin

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from sayso.errors import SaysoError
+
 Store = Annotated[
     str | None,
     Option(envvar="SAYSO_STORE", metavar="FILE|URL", help="A SQLite file or a PostgreSQL URL."),
@@ -15,7 +17,7 @@ Model = Annotated[
 ]
 Security = Annotated[
     str,
-    Option(envvar="SAYSO_SECURITY", metavar="RATE", help="Most impostors let in: 1% or 0.1%."),
+    Option(envvar="SAYSO_SECURITY", metavar="RATE", help="Most impostors let in: 0.05% to 5%."),
 ]
 Language = Annotated[
     str | None,
@@ -40,3 +42,8 @@ Jobs = Annotated[
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler to use in place of local cores.")
 ]
+
+
+def describe(error: SaysoError) -> str:
+    """An error's message, with its remedy spelt as a flag."""
+    return error.describe("--{}".format)

@@ -22,7 +22,7 @@ def reproduce(
 ) -> None:
     """Run the experiments of both papers, and write a report."""
     with needs_extra("research"):
-        from sayso.evaluation.papers import reproduction
+        from sayso.papers import reproduction
 
     reproduction.reproduce(data, output, lexicon, jobs, cluster)
     print(output / reproduction.REPORT, output / reproduction.TABLE, sep="\n")

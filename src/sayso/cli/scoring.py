@@ -48,9 +48,9 @@ def score(
         jobs=jobs,
         cluster=cluster,
     )
-    lines = [f"retry: {problem}" for problem in done.problems[:MAX_PROBLEMS]]
-    if len(done.problems) > MAX_PROBLEMS:
-        lines.append(f"retry: and {len(done.problems) - MAX_PROBLEMS} more like these")
+    lines = [f"retry: {options.describe(error)}" for error in done.errors[:MAX_PROBLEMS]]
+    if len(done.errors) > MAX_PROBLEMS:
+        lines.append(f"retry: and {len(done.errors) - MAX_PROBLEMS} more like these")
     rejected = done.trials - done.accepted - done.retries
     lines.append(f"{output}: {done.accepted} accept, {rejected} reject, {done.retries} retry")
     print(*lines, sep="\n", file=sys.stderr)

@@ -1,1 +1,1 @@
-"""A model: takes to a voiceprint, and a voiceprint and a call to scores."""
+"""A model, which is named scorers and a back end, and the one function that judges a call."""

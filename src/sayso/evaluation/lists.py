@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sayso.engine.password import parse_digits
 from sayso.errors import InvalidInput
 from sayso.evaluation.tables import Table, read_table
 from sayso.units import Ints
+from sayso.words.password import parse_digits
 
 REQUIRED = ("model", "audio")
 KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(.*)""")  # how spreadsheet users protect a leading zero
@@ -20,7 +20,7 @@ USUAL_SHARE = 2 / 3  # of prompts that must have one length before a shorter one
 
 
 @dataclass(frozen=True)
-class Enrolment:
+class ListedModel:
     """A model's takes: their recordings, by number, and their digits ("" for a pass-phrase)."""
 
     name: str
@@ -34,7 +34,7 @@ class Lists:
     """The last three fields are (trials,), and index `enrolments`, `paths` and `digits`."""
 
     table: Table  # the trial list as it was read
-    enrolments: list[Enrolment]
+    enrolments: list[ListedModel]
     paths: list[str]
     digits: list[str]
     models: Ints
@@ -61,7 +61,7 @@ def read_lists(enroll: Path, trials: Path) -> Lists:
     return Lists(table, enrolments, list(paths), digits, models, recordings, prompts)
 
 
-def _enrolments(table: Table, paths: dict[str, int]) -> Iterator[Enrolment]:
+def _enrolments(table: Table, paths: dict[str, int]) -> Iterator[ListedModel]:
     names, texts = table.parse("model", _filled), _texts(table)
     recordings = _recordings(table, paths)
     rows: list[list[int]] = [[] for _ in names]
@@ -75,10 +75,10 @@ def _enrolments(table: Table, paths: dict[str, int]) -> Iterator[Enrolment]:
                 cause = f"{text!r} does not go with {first!r} in row {table.numbers[takes[0]]}"
                 raise table.fault(row, f"text: {cause}; a model has digits or one pass-phrase")
         digits, phrase = (said, None) if is_digits else ([""] * len(said), first or None)
-        yield Enrolment(name, tuple(recordings[takes].tolist()), tuple(digits), phrase)
+        yield ListedModel(name, tuple(recordings[takes].tolist()), tuple(digits), phrase)
 
 
-def _check_prompts(table: Table, claimed: list[Enrolment], texts: list[str]) -> None:
+def _check_prompts(table: Table, claimed: list[ListedModel], texts: list[str]) -> None:
     for row, (model, code) in enumerate(zip(claimed, table["text"].codes, strict=True)):
         text = texts[code]
         if model.digits[0] and not text.isdecimal():

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NewType
 
 from sayso.errors import needs_extra
-from sayso.evaluation.output import whole_file
+from sayso.files import whole_text_file
 
 with needs_extra("research"):
     from matplotlib import rc_context
@@ -72,7 +72,7 @@ def write_page(path: Path, title: str, blocks: Iterable[Html]) -> None:
         *blocks,
         "</body></html>\n",
     ]
-    with whole_file(path) as file:
+    with whole_text_file(path) as file:
         file.write("\n".join(lines))
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sayso.evaluation import page, plots, wording
-from sayso.evaluation.output import check_output
 from sayso.evaluation.results import Results, read_results
 from sayso.evaluation.summary import Evaluation, questions_of, summarise
+from sayso.files import check_output
 
 
 def write_report(scores: str | Path, report: str | Path) -> Evaluation:

@@ -10,22 +10,22 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from sayso.backend.thresholds import parse_security
 from sayso.engine.catalog import load_model
 from sayso.engine.model import Model
-from sayso.engine.password import Take
-from sayso.engine.pronounce import make_password
-from sayso.engine.scores import Security
 from sayso.evaluation import batches
 from sayso.evaluation.lists import Lists, read_lists
-from sayso.evaluation.output import check_output
-from sayso.evaluation.progress import track
-from sayso.evaluation.scorer import Batch, Candidate, Problem, Recording, Scorer
 from sayso.evaluation.shelf import Shelf, empty_shelf
 from sayso.evaluation.tables import Table, write_table
+from sayso.evaluation.worker import Batch, Candidate, Problem, Recording, Worker
+from sayso.files import check_output
 from sayso.parallel import Pool, workers
 from sayso.policy.decision import Decision
 from sayso.policy.enrolment import MIN_TAKES
+from sayso.progress import track
 from sayso.units import Bools, Floats, Ints
+from sayso.words.password import Take
+from sayso.words.pronounce import make_password
 
 ADDED = ("speaker_score", "text_score", "decision")
 
@@ -35,12 +35,16 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Scored:
-    """What a run came to. `problems` says why there were retries, a line for each cause."""
+    """What a run came to. `errors` says why there were retries, with one for each cause."""
 
     trials: int
     accepted: int
     retries: int
-    problems: tuple[str, ...]
+    errors: tuple[Problem, ...]
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        return tuple(map(str, self.errors))
 
 
 def score(
@@ -49,7 +53,7 @@ def score(
     output: str | Path,
     *,
     model: str | Path | Model | None = None,
-    security: str | float = Security.STANDARD,
+    security: str | float = "1%",
     learn: bool = False,
     language: str | None = None,
     lexicon: str | Path | None = None,
@@ -60,20 +64,19 @@ def score(
 ) -> Scored:
     """Write the trial rows, in order, with their scores and decisions added.
 
-    Each recording is decoded and observed once. The result is the same for any `jobs` or `cluster`.
+    Each recording is decoded and analysed once. The result is the same for any `jobs` or `cluster`.
     """
     lists = read_lists(Path(enroll), Path(trials))
     others = [file for file in (model, lexicon) if isinstance(file, str | Path)]
     check_output(Path(output), chain([enroll, trials], others, lists.paths))
-    loaded = model if isinstance(model, Model) else load_model(model)
-    scorer = Scorer(loaded, Security.parse(security), learn, channel, encoding)
+    worker = Worker(load_model(model), parse_security(security), learn, channel, encoding)
     candidates = _candidates(lists, language, Path(lexicon) if lexicon else None)
-    with workers(jobs, cluster) as pool, empty_shelf() as heard, empty_shelf() as learners:
-        run = _Run(lists, scorer, pool, heard, learners, problems={})
+    with workers(jobs, cluster) as pool, empty_shelf() as features, empty_shelf() as voiceprints:
+        run = _Run(lists, worker, pool, features, voiceprints, problems={})
         scores, accepted = run.complete(candidates)
     _write_scores(Path(output), lists.table, scores, accepted)
     retries = int(np.isnan(scores[:, 0]).sum())
-    return Scored(len(scores), int(accepted.sum()), retries, tuple(run.problems))
+    return Scored(len(scores), int(accepted.sum()), retries, tuple(run.problems.values()))
 
 
 def _candidates(lists: Lists, language: str | None, lexicon: Path | None) -> dict[int, Candidate]:
@@ -95,58 +98,58 @@ class _Run:
     """Feeds the workers, and keeps what one batch leaves for another."""
 
     lists: Lists
-    scorer: Scorer
+    worker: Worker
     pool: Pool
-    heard: Shelf  # the observations of recordings that several batches need
-    learners: Shelf  # of the models that could be enrolled
-    problems: dict[str, None]  # as a set that keeps its order
+    features: Shelf  # the observations of recordings that several batches need
+    voiceprints: Shelf  # of the models that could be enrolled
+    problems: dict[str, Problem]  # by message
 
     def complete(self, candidates: dict[int, Candidate]) -> tuple[Floats, Bools]:
         """Every trial's scores (trials, 2), NaN for a retry, and whether it passed (trials,)."""
         models, recordings = self.lists.models, self.lists.recordings
         groups = _cut(list(candidates), batches.RECORDINGS // MIN_TAKES)
-        if self.scorer.learn:
+        if self.worker.learn:
             rounds = batches.ordered_rounds(models)
         else:
             rounds = [batches.independent_batches(models, recordings)]
         calls = (recordings[rows].tolist() for rows in chain.from_iterable(rounds))
-        self._observe(batches.repeated(chain(map(self._takes, groups), calls)))
+        self._extract(batches.repeated(chain(map(self._takes, groups), calls)))
         self._enroll(groups, candidates)
         return self._score(rounds)
 
-    def _observe(self, recordings: list[int]) -> None:
+    def _extract(self, recordings: list[int]) -> None:
         groups = _cut(recordings, batches.RECORDINGS)
         paths = ([self.lists.paths[number] for number in group] for group in groups)
-        results = track(self._map(Scorer.observe, paths), len(groups), "Listening")
+        results = track(self._map(Worker.extract, paths), len(groups), "Extracting features")
         for number, packed in zip(recordings, chain.from_iterable(results), strict=True):
-            self.heard[number] = packed
+            self.features[number] = packed
 
     def _enroll(self, groups: list[list[int]], candidates: dict[int, Candidate]) -> None:
         work = (
             ([candidates[model] for model in group], self._recordings(self._takes(group)))
             for group in groups
         )
-        results = track(self._map(Scorer.enroll, work), len(groups), "Enrolling")
+        results = track(self._map(Worker.enroll, work), len(groups), "Enrolling")
         for model, result in zip(candidates, chain.from_iterable(results), strict=True):
             if isinstance(result, Problem):
-                self.problems[result.cause] = None
+                self.problems[str(result)] = result
             else:
-                self.learners[model] = result
+                self.voiceprints[model] = result
 
     def _score(self, rounds: list[list[Ints]]) -> tuple[Floats, Bools]:
         models = self.lists.models
         scores, accepted = np.full((len(models), 2), np.nan), np.zeros(len(models), bool)
-        enrolled = np.array([model in self.learners for model in range(models.max() + 1)])
+        enrolled = np.array([model in self.voiceprints for model in range(models.max() + 1)])
         rounds = [[rows[enrolled[models[rows]]] for rows in each] for each in rounds]
         planned = list(chain.from_iterable(rounds))
         outcomes = chain.from_iterable(
-            self._map(Scorer.score, map(self._batch, each)) for each in rounds
+            self._map(Worker.score, map(self._batch, each)) for each in rounds
         )
         for rows, outcome in zip(planned, track(outcomes, len(planned), "Scoring"), strict=True):
             scores[rows], accepted[rows] = outcome.scores, outcome.accepted
-            self.problems.update({problem.cause: None for problem in outcome.problems})
-            for model, packed in outcome.learners.items():
-                self.learners[model] = packed
+            self.problems.update({str(problem): problem for problem in outcome.problems})
+            for model, packed in outcome.voiceprints.items():
+                self.voiceprints[model] = packed
         return scores, accepted
 
     def _batch(self, rows: Ints) -> Batch:
@@ -154,7 +157,7 @@ class _Run:
         prompts = [self.lists.digits[code] for code in self.lists.prompts[rows]]
         return Batch(
             list(zip(models, recordings, prompts, strict=True)),
-            {model: self.learners[model] for model in set(models)},
+            {model: self.voiceprints[model] for model in set(models)},
             self._recordings(recordings),
         )
 
@@ -163,12 +166,12 @@ class _Run:
 
     def _recordings(self, numbers: Iterable[int]) -> dict[int, Recording]:
         return {
-            number: self.heard[number] if number in self.heard else self.lists.paths[number]
+            number: self.features[number] if number in self.features else self.lists.paths[number]
             for number in set(numbers)
         }
 
     def _map(self, step: Callable[..., Result], items: Iterable[Any]) -> Iterator[Result]:
-        return self.pool.map(step, items, shared=self.scorer)
+        return self.pool.map(step, items, shared=self.worker)
 
 
 def _cut(items: list[Item], size: int) -> list[list[Item]]:

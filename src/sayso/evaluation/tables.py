@@ -12,7 +12,7 @@ from typing import TextIO, TypeVar
 import numpy as np
 
 from sayso.errors import InvalidInput
-from sayso.evaluation.output import whole_file
+from sayso.files import whole_text_file
 from sayso.units import Ints
 
 DELIMITERS = "\t,;"
@@ -79,7 +79,7 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Tab-separated, unless the name ends in .csv. `read_table` gives the same cells back."""
     delimiter = "," if path.suffix.lower() == ".csv" else "\t"
-    with whole_file(path) as file:
+    with whole_text_file(path) as file:
         writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
         writer.writerow(map(_defused, header))
         writer.writerows(map(_defused, row) for row in rows)

@@ -1,1 +1,1 @@
-"""Pure rules, with no store and no clock: decide, learn or not, lock, spot a replay."""
+"""Pure rules on scores and times: decide, learn or not, lock, draw a challenge."""

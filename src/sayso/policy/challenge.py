@@ -4,8 +4,8 @@ import secrets
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from sayso.engine.password import DIGITS
 from sayso.units import Seconds
+from sayso.words.password import DIGITS
 
 LENGTH = 4
 LIFETIME: Seconds = 120

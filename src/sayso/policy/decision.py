@@ -1,12 +1,16 @@
 """From scores to a decision, its reason, and a message fit to show to the caller."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
-from sayso.engine.scores import Scores, Security, Thresholds
+import numpy as np
+
+from sayso.backend.backend import SPEAKER, TEXT, Scores
 from sayso.errors import UnusableAudio
-from sayso.units import Seconds
+from sayso.units import Floats, Seconds
 
 # The words are held against the caller's own takes, so another voice lowers the text score too: by
 # about this much for each nat that it fails by. Only a greater shortfall is the fault of the words.
@@ -53,38 +57,46 @@ def retry(error: UnusableAudio) -> Verdict:
     return Verdict(Decision.RETRY, error.reason, str(error))
 
 
-def decide(
-    scores: Scores, thresholds: Thresholds, security: Security = Security.STANDARD
-) -> Verdict:
-    """Accept a call only if both its voice and its words pass."""
-    voice = passes(scores.speaker, thresholds.speaker[security])
-    words = passes(scores.text, thresholds.text)
-    if voice:
-        return MATCH if words else WRONG_TEXT
-    if words:
+def decide(scores: Scores, marks: Scores) -> Verdict:
+    """Accept a call only if every score that has a pass mark reaches it."""
+    short = shortfalls(scores, marks)
+    if SPEAKER in short and TEXT in short:
+        return WRONG_TEXT if short[TEXT] > TEXT_DRAG * short[SPEAKER] else WRONG_SPEAKER
+    if SPEAKER in short or SPEAKER not in marks:
         return WRONG_SPEAKER
-    voice_short = thresholds.speaker[security] - scores.speaker
-    words_short = thresholds.text - scores.text
-    return WRONG_TEXT if words_short > TEXT_DRAG * voice_short else WRONG_SPEAKER
+    if TEXT in short:
+        return WRONG_TEXT
+    if short:
+        return Verdict(Decision.REJECT, f"wrong_{min(short)}", "The call does not match.")
+    return MATCH
 
 
-def is_near(scores: Scores, thresholds: Thresholds, security: Security = Security.STANDARD) -> bool:
-    """Whether the words are right and the voice falls just short, so that more speech may help."""
-    threshold = thresholds.speaker[security]
-    return passes(scores.text, thresholds.text) and threshold - NEAR <= scores.speaker < threshold
+def is_borderline(scores: Scores, marks: Scores) -> bool:
+    """Whether only the voice falls short, and so narrowly that more speech may help."""
+    short = shortfalls(scores, marks)
+    return short.keys() == {SPEAKER} and 0 < short[SPEAKER] <= NEAR
 
 
 def add_evidence(first: Scores, second: Scores) -> Scores:
-    """The scores of two utterances together. The words must be right in both.
+    """The scores of two utterances together. All but the speaker score must pass in both.
 
     For Gaussian scores with correlation ρ, the joint log-likelihood ratio is the sum over 1 + ρ.
     The plain sum would count twice whatever makes an impostor resemble the caller.
     """
-    speaker = (first.speaker + second.speaker) / (1 + CORRELATION)
-    finite = math.isfinite(first.text + second.text)
-    return Scores(speaker, min(first.text, second.text) if finite else -math.inf)
+    both = {name: (first.get(name, -math.inf), score) for name, score in second.items()}
+    worse = {
+        name: min(pair) if math.isfinite(sum(pair)) else -math.inf for name, pair in both.items()
+    }
+    return worse | {SPEAKER: sum(both[SPEAKER]) / (1 + CORRELATION)}
 
 
-def passes(score: float, threshold: float) -> bool:
-    """A score that is not finite comes from a fault, and never passes."""
-    return math.isfinite(score) and score >= threshold
+def shortfalls(scores: Scores, marks: Mapping[str, float]) -> Scores:
+    """By how much each score that fails is under its mark."""
+    return {
+        name: mark - scores[name] for name, mark in marks.items() if not passes(scores[name], mark)
+    }
+
+
+def passes(score: float | Floats, mark: float) -> Any:
+    """Of one trial or of many. A score that is not finite comes from a fault, and never passes."""
+    return (score >= mark) & (score < np.inf) & (score > -np.inf)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from sayso.engine.scores import Security
+from sayso.backend.thresholds import parse_security
 from sayso.server.problems import Refusal
 from sayso.store.api_keys import ApiKey, Role
 from sayso.verifier import Result, Verifier
@@ -29,9 +29,9 @@ async def require_admin(key: Key) -> None:
         raise Refusal("this key may only challenge and verify", "forbidden", 403)
 
 
-def stricter(verifier: Verifier, asked: Security | None) -> Security:
+def stricter(verifier: Verifier, asked: str | None) -> str:
     """A request may raise the server's level of security, but not lower it."""
-    return min(verifier.security, asked or verifier.security, key=lambda level: level.rate)
+    return f"{100 * min(verifier.security, parse_security(asked) if asked else 1):g}%"
 
 
 def as_seen_by(key: ApiKey, result: Result) -> Result:

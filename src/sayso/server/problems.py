@@ -1,6 +1,5 @@
 """Every error as `application/problem+json` (RFC 9457), with the reason code that the CLI gives."""
 
-import re
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -14,7 +13,6 @@ from sayso.store import StoreError
 
 MEDIA_TYPE = "application/problem+json"
 
-_COMMAND_OPTION = re.compile(r"--(channel|digits|encoding|language|phrase|replace)\b")
 _STATUS_OF_REASON = {
     "unknown_profile": HTTPStatus.NOT_FOUND,
     "unknown_attempt": HTTPStatus.NOT_FOUND,
@@ -54,8 +52,7 @@ def describe(error: Exception) -> Problem:
         case StoreError():  # Its own message names the database, so that goes to the log.
             return _problem(503, error.reason, "the store cannot be used at the moment")
         case SaysoError():
-            detail = _COMMAND_OPTION.sub(r"`\1`", str(error))
-            return _problem(_STATUS_OF_REASON.get(error.reason, 422), error.reason, detail)
+            return _problem(_STATUS_OF_REASON.get(error.reason, 422), error.reason, str(error))
         case RequestValidationError():
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"]))

@@ -4,7 +4,6 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
-from sayso.engine.scores import Security
 from sayso.server.problems import Problem
 from sayso.store.calls import CallState
 from sayso.verifier import Profile, Result
@@ -59,8 +58,8 @@ class TakeOptions(AudioOptions):
 
 class DecisionOptions(Strict):
     learn: bool = True
-    security: Security | None = None
-    """Used only if it is stricter than the server's."""
+    security: Text | None = None
+    """A percentage, such as "0.1%". Used only if it is stricter than the server's."""
     follows: Text | None = None
     """An earlier `borderline` attempt, whose evidence is added to this one."""
 
@@ -96,7 +95,7 @@ class CallPlan(NewCall):
     prompt: str | None
 
 
-class Enrolment(BaseModel):
+class EnrolmentOutcome(BaseModel):
     ready: bool
     takes_needed: int
 
@@ -105,7 +104,7 @@ class Outcome(BaseModel):
     """One of these is set once a call has ended."""
 
     result: Result | None = None
-    enrolment: Enrolment | None = None
+    enrolment: EnrolmentOutcome | None = None
     problem: Problem | None = None
 
 

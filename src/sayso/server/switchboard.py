@@ -8,7 +8,7 @@ from typing import TypeAlias
 from sayso.audio.spectrum import RATE
 from sayso.server.monitoring import RESULT_SECONDS, note_call, note_decision, note_error
 from sayso.server.problems import Refusal, describe
-from sayso.server.shapes import CallPlan, Enrolment, Outcome
+from sayso.server.shapes import CallPlan, EnrolmentOutcome, Outcome
 from sayso.server.wire import BrokenFrame, Event, Greeting, Hangup, Parser, Sound
 from sayso.store.calls import LONGEST_CALL, CallRecord, CallState, claim_call, end_call
 from sayso.units import Seconds
@@ -88,7 +88,7 @@ class Switchboard:
 
     def _conclude(self, call: CallRecord, plan: CallPlan, stream: Stream) -> None:
         if plan.action == "enroll":
-            enrolment = Enrolment.model_validate(stream.enroll(), from_attributes=True)
+            enrolment = EnrolmentOutcome.model_validate(stream.enroll(), from_attributes=True)
             outcome = Outcome(enrolment=enrolment)
         else:
             result = stream.verify(learn=plan.learn, security=plan.security, follows=plan.follows)

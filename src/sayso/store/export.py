@@ -14,9 +14,9 @@ import msgspec
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from sayso.errors import InvalidInput
+from sayso.files import whole_file
 from sayso.store.cipher import KEY_BYTES, Cipher
-from sayso.store.dossier import Bundle
-from sayso.store.files import private_file
+from sayso.store.transaction import Bundle
 
 MAGIC = b"sayso export 1\n"
 SALT_BYTES = 16
@@ -35,7 +35,7 @@ def write_export(path: Path, passphrase: str, bundles: Iterable[Bundle]) -> int:
     salt = os.urandom(SALT_BYTES)
     cipher = _cipher(passphrase, salt)
     frames = itertools.chain(map(msgspec.msgpack.encode, bundles), [b""])
-    with private_file(path) as file:
+    with whole_file(path, private=True) as file:
         file.write(MAGIC + salt)
         for position, frame in enumerate(frames):
             sealed = cipher.seal(frame, str(position))

@@ -9,9 +9,9 @@ from pathlib import Path
 import platformdirs
 
 from sayso.errors import InvalidInput
+from sayso.files import whole_file
 from sayso.store.cipher import KEY_BYTES, Cipher
 from sayso.store.errors import StoreError
-from sayso.store.files import private_file
 
 MIN_KEY_LENGTH = 32  # characters: keys are hashed, not stretched, so they must be random and long
 
@@ -69,7 +69,7 @@ class KeyFile(Keyring):
         self._path = path
         if create and not path.exists():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with suppress(FileExistsError), private_file(path, overwrite=False) as file:
+            with suppress(FileExistsError), whole_file(path, private=True, overwrite=False) as file:
                 file.write(f"{new_key()}\n".encode())
         super().__init__(self._read(), str(path))
 
@@ -108,7 +108,7 @@ class KeyFile(Keyring):
             for stray in self._path.parent.glob(f".{self._path.name}.*"):  # of a killed rewrite
                 stray.unlink(missing_ok=True)
             kept = [key for key in self._read().split() if MasterKey(key).id != without]
-            with private_file(self._path) as file:
+            with whole_file(self._path, private=True) as file:
                 file.write("".join(f"{key}\n" for key in (*adding, *kept)).encode())
 
 

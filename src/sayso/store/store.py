@@ -8,13 +8,14 @@ from typing import Any, Self, TypeVar
 
 from sqlalchemy import Connection, Row, bindparam, delete, insert, select
 
+from sayso.errors import Remedy
 from sayso.store import audit, versions
 from sayso.store.cipher import KEY_BYTES, Cipher
 from sayso.store.database import SqliteFile, connect
-from sayso.store.dossier import STATE, Bundle, Dossier, damaged
 from sayso.store.errors import DamagedProfile, NoStore, ProfileExists, StoreError, UnknownProfile
 from sayso.store.keys import Keyring, MasterKey, open_keyring
 from sayso.store.schema import REVISION, calls, events, master_key, profiles, records
+from sayso.store.transaction import STATE, Bundle, ProfileTransaction, damaged
 
 BATCH = 100  # rows a transaction in work on the whole store, so that calls go on meanwhile
 
@@ -63,7 +64,7 @@ class Store:
             self.current_key(connection)
 
     @contextmanager
-    def edit(self, name: str, *, create: bool = False) -> Iterator[Dossier]:
+    def edit(self, name: str, *, create: bool = False) -> Iterator[ProfileTransaction]:
         """One transaction on one profile. Others that edit it wait their turn."""
         with self.write() as connection:
             if create:
@@ -75,7 +76,7 @@ class Store:
             else:
                 raise _unknown(name)
 
-    def edit_ahead(self, name: str, operation: Callable[[Dossier], T]) -> T:
+    def edit_ahead(self, name: str, operation: Callable[[ProfileTransaction], T]) -> T:
         """As `edit`, but the lock is taken only to write, so that slow operations run side by side.
 
         If the profile changes meanwhile, `operation` is run again under the lock. It must not read
@@ -83,22 +84,22 @@ class Store:
         """
         with suppress(DamagedProfile):  # or so it may seem, while another writer is at work
             with self.read() as connection:
-                dossier = self._find(connection, name)
-                seen, dossier.deferred = dossier.sealed_state, []
-                answer = operation(dossier)
+                transaction = self._find(connection, name)
+                seen, transaction.deferred = transaction.sealed_state, []
+                answer = operation(transaction)
             with self.write() as connection:
                 if connection.scalar(_LOCK_STATE, {"name": name}) == seen:
-                    for statement, values in dossier.deferred:
+                    for statement, values in transaction.deferred:
                         connection.execute(statement, values)
                     return answer
-        with self.edit(name) as dossier:
-            return operation(dossier)
+        with self.edit(name) as transaction:
+            return operation(transaction)
 
     def view(self, name: str) -> tuple[bytes, float]:
         """A profile's state and time of last use, without waiting for writers."""
         with self.read() as connection:
-            dossier = self._find(connection, name)
-        return dossier.state, dossier.used_at
+            transaction = self._find(connection, name)
+        return transaction.state, transaction.used_at
 
     def page(self, after: str, limit: int | None) -> list[tuple[str, bytes, float]]:
         """The names that follow `after`, each with what `view` gives."""
@@ -145,15 +146,15 @@ class Store:
             for bundle in bundles:
                 if self._erase(connection, bundle.name, "delete") and not replace:
                     raise ProfileExists(
-                        f"{bundle.name!r} is in the store already, so nothing was imported; "
-                        "use --replace to overwrite"
+                        f"{bundle.name!r} is in the store already, so nothing was imported",
+                        remedy=Remedy("replace", "use {} to overwrite"),
                     )
-                dossier = self._create(connection, bundle.name)
-                dossier.used_at = bundle.used_at
-                dossier.save(bundle.state)
+                transaction = self._create(connection, bundle.name)
+                transaction.used_at = bundle.used_at
+                transaction.save(bundle.state)
                 for kind, label, data in bundle.records:
-                    dossier.add(kind, label, data)
-                dossier.log("import")
+                    transaction.add(kind, label, data)
+                transaction.log("import")
                 count += 1
         if replace:
             self.scrub()
@@ -198,16 +199,18 @@ class Store:
             "wrong_key",
         )
 
-    def _find(self, connection: Connection, name: str) -> Dossier:
+    def _find(self, connection: Connection, name: str) -> ProfileTransaction:
         if not (row := connection.execute(_FIND, {"name": name}).first()):
             raise _unknown(name)
         return self._open(connection, row)
 
-    def _open(self, connection: Connection, row: Row[Any]) -> Dossier:
+    def _open(self, connection: Connection, row: Row[Any]) -> ProfileTransaction:
         cipher = Cipher(self.profile_key(row))
-        return Dossier(connection, cipher, row.id, row.name, self.clock(), row.used_at, row.state)
+        return ProfileTransaction(
+            connection, cipher, row.id, row.name, self.clock(), row.used_at, row.state
+        )
 
-    def _create(self, connection: Connection, name: str) -> Dossier:
+    def _create(self, connection: Connection, name: str) -> ProfileTransaction:
         master, key = self.current_key(connection), os.urandom(KEY_BYTES)
         row = {
             "name": name,

@@ -10,37 +10,31 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from sayso import progress
 from sayso.audio import Utterance
 from sayso.audio.spectrum import RATE
-from sayso.engine.alignment import Track
-from sayso.engine.hmm_engine import (
-    Frames,
-    FrontEnd,
-    HmmEngine,
-    MapAdaptation,
-    extract,
-    remove_bias,
-)
-from sayso.engine.password import Password, Take
-from sayso.engine.phone_models import Topology
 from sayso.errors import InvalidInput
 from sayso.hmm.adaptation import ClientPosterior
 from sayso.hmm.mixtures import Mixtures
 from sayso.lexicon import Lexicon, Phones, UnknownWord, lexicon_for, read_lexicon
 from sayso.parallel import Pool
+from sayso.scorers.cepstral import CepstralScorer, MapAdaptation
+from sayso.scorers.world import FrontEnd, WorldModel, cepstral_track, remove_bias
 from sayso.training.corpus import Corpus, Segment, by_recording, read_segments
 from sayso.training.lines import clean_line, random_line
-from sayso.training.phone_training import ROUNDS, Example, batches, train_background, train_phones
-from sayso.training.progress import Progress
+from sayso.training.phone_training import Example, batches, train_phones, train_ubm
 from sayso.training.variability import Variability
 from sayso.training.voices import is_held_out
 from sayso.units import Seconds
+from sayso.words.alignment import Track
+from sayso.words.password import Password, Take
+from sayso.words.phone_models import Topology
 
 Kind = Literal["classic", "picasso"]
 
 FRONT_ENDS: dict[Kind, FrontEnd] = {"classic": "mel", "picasso": "lpc"}
 TOPOLOGIES = {"classic": Topology("triphone", 3, 8), "picasso": Topology("word", 2, 1)}
-BACKGROUND_GAUSSIANS = 128
+UBM_GAUSSIANS = 128
 CORPUS_SECONDS: Seconds = 3600.0  # the most taken from a folder: models this small need no more
 TYPICAL_SECONDS: Seconds = 5.0  # stands in for the length of an utterance that is a whole file
 MARGIN = RATE // 5  # samples of silence on each side, since corpora are cut close to their speech
@@ -51,7 +45,7 @@ RADIUS_SHARE, TAU, WINDOW = 0.5, 0.1, 4
 TAKES, ENROLMENTS = 3, 300  # that ISVC and the client posterior are fitted on
 
 
-class _Heard(NamedTuple):
+class _Extracted(NamedTuple):
     segment: Segment
     track: Track
 
@@ -70,9 +64,7 @@ def transcribe(lexicon: Lexicon | None, text: str) -> tuple[Phones, ...]:
         return ()
 
 
-def train_hmm_engine(
-    corpora: Sequence[Corpus], kind: Kind, pool: Pool, progress: Progress = lambda done: None
-) -> HmmEngine:
+def train_cepstral_scorer(corpora: Sequence[Corpus], kind: Kind, pool: Pool) -> CepstralScorer:
     words: dict[Segment, tuple[Phones, ...]] = {}
     for corpus in corpora:
         lexicon = corpus_lexicon(corpus)
@@ -81,24 +73,22 @@ def train_hmm_engine(
         names = ", ".join(corpus.name for corpus in corpora)
         raise InvalidInput(f"{names}: training needs a `text` file, with words that a lexicon has")
 
-    recordings, heard = by_recording(words), []
-    for done, group in enumerate(pool.map(_hear, recordings, shared=FRONT_ENDS[kind]), 1):
-        heard += group
-        progress(0.5 * done / len(recordings))
-    tracks = [item.track for item in heard]
-    if not any(track.speech.any() for track in tracks):
+    recordings = by_recording(words)
+    found = pool.map(_extract, recordings, shared=FRONT_ENDS[kind])
+    extracted = list(chain(*progress.track(found, len(recordings), "Extracting cepstra")))
+    tracks = [item.track for item in extracted]
+    if not any(each.speech.any() for each in tracks):
         raise InvalidInput(f"{corpora[0].name}: its recordings hold no speech")
-    background = train_background(tracks, BACKGROUND_GAUSSIANS)
+    ubm = train_ubm(tracks, UBM_GAUSSIANS)
     if kind == "classic":
-        tracks = list(chain(*pool.map(_remove_biases, batches(tracks), shared=background)))
-        background = train_background(tracks, BACKGROUND_GAUSSIANS)
+        tracks = list(chain(*pool.map(_remove_biases, batches(tracks), shared=ubm)))
+        ubm = train_ubm(tracks, UBM_GAUSSIANS)
 
-    said = (words[item.segment] for item in heard)
+    said = (words[item.segment] for item in extracted)
     examples = [Example(track, own) for track, own in zip(tracks, said, strict=True) if own]
-    steps = iter(np.linspace(0.6, 1, ROUNDS))
-    phones = train_phones(examples, TOPOLOGIES[kind], pool, lambda: progress(float(next(steps))))
-    engine = HmmEngine(FRONT_ENDS[kind], phones, background, bias_removal=kind == "classic")
-    return _with_yomas_methods(engine, heard) if kind == "classic" else engine
+    phones = train_phones(examples, TOPOLOGIES[kind], pool)
+    scorer = CepstralScorer(WorldModel(FRONT_ENDS[kind], phones, ubm, kind == "classic"))
+    return _with_yomas_methods(scorer, extracted) if kind == "classic" else scorer
 
 
 def _chosen(corpus: Corpus) -> list[Segment]:
@@ -109,38 +99,40 @@ def _chosen(corpus: Corpus) -> list[Segment]:
     return list(chain(*by_recording(segments)[:: ceil(seconds / CORPUS_SECONDS)]))
 
 
-def _hear(front_end: FrontEnd, segments: Sequence[Segment]) -> list[_Heard]:
+def _extract(front_end: FrontEnd, segments: Sequence[Segment]) -> list[_Extracted]:
     """One recording's utterances, as they would arrive by telephone."""
     rng = np.random.default_rng(zlib.crc32(segments[0].id.encode()))
     line = random_line(rng, snr=(20, 40)) if rng.random() < OTHER_LINES else clean_line(rng)
     calls = (line.carry(np.pad(audio.samples, MARGIN), rng) for audio in read_segments(segments))
-    tracks = (extract(Utterance(call), front_end) for call in calls)
-    return [_Heard(*pair) for pair in zip(segments, tracks, strict=True)]
+    tracks = (cepstral_track(Utterance(call), front_end) for call in calls)
+    return [_Extracted(*pair) for pair in zip(segments, tracks, strict=True)]
 
 
 def _remove_biases(codebook: Mixtures, tracks: Sequence[Track]) -> list[Track]:
     return [remove_bias(track, codebook) for track in tracks]
 
 
-def _with_yomas_methods(engine: HmmEngine, heard: Sequence[_Heard]) -> HmmEngine:
+def _with_yomas_methods(scorer: CepstralScorer, extracted: Sequence[_Extracted]) -> CepstralScorer:
     """Fit ISVC and the client posterior on the words that speakers repeated most."""
     repeats = defaultdict(list)
-    for segment, track in heard:
+    for segment, track in extracted:
         if track.speech.sum() >= track.rate / 10:
             repeats[segment.text or segment.id, segment.speaker].append(track)
     most = sorted(repeats, key=lambda key: -min(len(repeats[key]), TAKES + 1))[:ENROLMENTS]
-    groups = [[engine.frames(track) for track in repeats[key][: TAKES + 1]] for key in sorted(most)]
-    takes: list[list[Take[Frames]]] = [[Take(frames) for frames in g[:TAKES]] for g in groups]
-    models = [engine.enroll(Password(), own) for own in takes]
-    engine = replace(
-        engine, isvc=Variability.of(zip(models, takes, strict=True)).isvc(RADIUS_SHARE)
+    groups = [
+        [scorer.world.frames(track) for track in repeats[key][: TAKES + 1]] for key in sorted(most)
+    ]
+    takes = [[Take(frames) for frames in g[:TAKES]] for g in groups]
+    models = [scorer.enroll(Password(), own) for own in takes]
+    scorer = replace(
+        scorer, isvc=Variability.of(zip(models, takes, strict=True)).isvc(RADIUS_SHARE)
     )
 
     # In this order a model's neighbour is most often another speaker of the same words.
     tests = [(model, g[TAKES]) for model, g in zip(models, groups, strict=True) if len(g) > TAKES]
-    clients = [engine.compare(model, call).speaker for model, call in tests]
-    impostors = [engine.compare(model, call).speaker for (model, _), (_, call) in pairwise(tests)]
+    clients = [scorer.compare(model, call)["llr"] for model, call in tests]
+    impostors = [scorer.compare(model, call)["llr"] for (model, _), (_, call) in pairwise(tests)]
     posterior = ClientPosterior(0.0, 0.0)  # even odds, if nobody repeated anything
     if len(impostors) > 1:
         posterior = ClientPosterior.fit(np.array(clients), np.array(impostors))
-    return replace(engine, adaptation=MapAdaptation(TAU, WINDOW, posterior))
+    return replace(scorer, adaptation=MapAdaptation(TAU, WINDOW, posterior))

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from sayso.audio.spectrum import RATE
-from sayso.engine.embedding import Embedder, KaldiFrontEnd
-from sayso.engine.graph import Graph
 from sayso.errors import InvalidInput, needs_extra
+from sayso.scorers.embedding import EmbeddingScorer, KaldiFrontEnd
+from sayso.scorers.graph import Graph
 
 HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+(?<!\.onnx))(/(?P<file>.+\.onnx))?")
 
 
-def read_encoder(source: str) -> Embedder:
+def read_encoder(source: str) -> EmbeddingScorer:
     """From an ONNX file, or from Hugging Face as `owner/name` or `owner/name/file.onnx`."""
     path, hub = Path(source), HUB_NAME.fullmatch(source)
     if not path.is_file():
@@ -32,7 +32,9 @@ def read_encoder(source: str) -> Embedder:
     if outputs[0].ndim != 1 or not np.isfinite(outputs[0]).all():
         raise InvalidInput(f"{source}: its first output is not one speaker embedding")
     is_wespeaker = about.get("framework") == "wespeaker" or graph.input == "feats"
-    return Embedder(graph, front_end=KaldiFrontEnd(rate, "hamming" if is_wespeaker else "povey"))
+    return EmbeddingScorer(
+        graph, front_end=KaldiFrontEnd(rate, "hamming" if is_wespeaker else "povey")
+    )
 
 
 def _download(repository: str, file: str | None) -> Path:

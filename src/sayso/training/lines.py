@@ -122,7 +122,7 @@ def _handset(rng: Generator, tilt: Decibels = 4) -> Floats:
 
 def _buzz(rng: Generator) -> Floats:
     """The harmonics of the mains, of a mobile's radio bursts or of a motor."""
-    pitch = rng.choice([50, 60, 100, 120, 217, rng.integers(70, 400)])
+    pitch = rng.choice([50, 60, 100, 120, 217, int(rng.integers(70, 400))])
     spectrum = np.zeros(NOISE_LENGTH // 2 + 1, complex)
     bins = np.arange(0, len(spectrum), pitch * NOISE_LENGTH // RATE)[1:]
     levels = np.arange(1, len(bins) + 1) ** -rng.uniform(0, 1.5) * rng.lognormal(0, 0.4, len(bins))

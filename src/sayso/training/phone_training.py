@@ -1,20 +1,20 @@
 """Viterbi training of the speaker-independent model, from a flat start."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
 
 import numpy as np
 
-from sayso.engine.alignment import SILENCE, Track
-from sayso.engine.phone_models import PhoneModels, Topology, word_states
 from sayso.hmm.mixtures import Mixtures, fit_mixture
 from sayso.hmm.viterbi import even_states, viterbi_training
 from sayso.lexicon import Phones
 from sayso.parallel import Pool
 from sayso.units import Floats, Ints
+from sayso.words.alignment import SILENCE, Track
+from sayso.words.phone_models import PhoneModels, Topology, word_states
 
 PLAIN_ROUNDS = 5  # with monophones of one Gaussian a state, before contexts and mixtures come in
 ROUNDS = PLAIN_ROUNDS + 2
@@ -45,9 +45,7 @@ def train_phones(
     examples: Sequence[Example],
     topology: Topology,
     pool: Pool,
-    step: Callable[[], None] = lambda: None,
 ) -> PhoneModels:
-    """Calls `step` after each of ROUNDS rounds."""
     features = np.concatenate([example.track.features for example in examples])
     phones = sorted({phone for example in examples for word in example.words for phone in word})
 
@@ -60,7 +58,6 @@ def train_phones(
             numbers = range(len(frames), len(names) * topology.states)
             frames += _frames_of_states(_states(examples, places, topology, units), numbers)
         mixtures = _fit_states(features, frames, topology.components if in_context else 1, pool)
-        step()
         return PhoneModels(topology, units, mixtures)
 
     def realign(models: PhoneModels) -> Ints:
@@ -71,8 +68,8 @@ def train_phones(
     return viterbi_training(start, rounds, realign)[0]
 
 
-def train_background(tracks: Sequence[Track], components: int) -> Mixtures:
-    """One mixture for all speech, whatever its words."""
+def train_ubm(tracks: Sequence[Track], components: int) -> Mixtures:
+    """The universal background model: one mixture for all speech, whatever its words."""
     speech = np.concatenate([track.features[track.speech] for track in tracks])
     sample = _spread_over(speech, 20 * FRAMES_A_GAUSSIAN * components)
     return fit_mixture(sample, components, VARIANCE_FLOOR * sample.var(axis=0))

@@ -1,4 +1,4 @@
-"""Fitting the space of timbre, on pairs of sayings that the listener has aligned."""
+"""Fitting the space of timbre, on pairs of sayings that the phonetic scorer has aligned."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,45 +6,38 @@ from dataclasses import replace
 import numpy as np
 
 from sayso.audio import Utterance
-from sayso.engine.alignment import SILENCE
-from sayso.engine.hmm_engine import HmmEngine
-from sayso.engine.listener import Listener
-from sayso.engine.listening import ListeningEngine, Meeting
-from sayso.engine.password import Take
-from sayso.engine.timbre import TimbreSpace, centred
 from sayso.errors import UnusableAudio
 from sayso.parallel import Pool
-from sayso.training.cast import Person
-from sayso.training.progress import Progress, counted
-from sayso.training.rehearsal import Stage
-from sayso.training.scripts import Script, write_scripts
+from sayso.progress import track
+from sayso.scorers.phonetic import AlignedPair, PhoneticScorer
+from sayso.scorers.timbre import TimbreSpace, centred
+from sayso.training.plans import TrialPlan, plan_trials
+from sayso.training.simulation import Simulator
+from sayso.training.speakers import Speaker
 from sayso.units import Floats
+from sayso.words.alignment import SILENCE
+from sayso.words.password import Take
 
-MOST_REHEARSALS = 120
+MOST_SIMULATIONS = 120
 IMPOSTOR_SHARE = 0.25  # of their many trials is plenty
 REGULARISATION = 0.1  # of an owner's mean variance, added in every direction
 
 
 def fit_timbre(
-    listener: Listener,
-    hmm: HmmEngine,
-    people: Sequence[Person],
-    noises: Sequence[Floats],
-    pool: Pool,
-    progress: Progress,
-) -> Listener:
+    scorer: PhoneticScorer, speakers: Sequence[Speaker], noises: Sequence[Floats], pool: Pool
+) -> PhoneticScorer:
     """If nobody repeated any words, there is nothing to fit, and timbre is not measured."""
-    scripts = write_scripts(people, ["phrase"] * min(len(people), MOST_REHEARSALS))
-    engine = ListeningEngine(replace(listener, timbre=None), hmm)
-    found = counted(pool.map(_meet, scripts, shared=(engine, noises)), len(scripts), progress)
-    meetings = [pair for some in found for pair in some]
-    owners, impostors = ([m for m, own in meetings if own == side] for side in (True, False))
+    plans = plan_trials(speakers, ["phrase"] * min(len(speakers), MOST_SIMULATIONS))
+    scorer = replace(scorer, timbre=None)
+    found = track(pool.map(_align, plans, shared=(scorer, noises)), len(plans), "Fitting timbre")
+    pairs = [pair for some in found for pair in some]
+    owners, impostors = ([m for m, own in pairs if own == side] for side in (True, False))
     if not (owners and impostors):
-        return engine.listener
-    return replace(listener, timbre=timbre_space(owners, impostors))
+        return scorer
+    return replace(scorer, timbre=timbre_space(owners, impostors))
 
 
-def timbre_space(owners: Sequence[Meeting], impostors: Sequence[Meeting]) -> TimbreSpace:
+def timbre_space(owners: Sequence[AlignedPair], impostors: Sequence[AlignedPair]) -> TimbreSpace:
     """The metric is that of the log-likelihood ratio between two Gaussians of differences."""
     within, between = _spread(owners), _spread(impostors)
     ridge = REGULARISATION * np.trace(within) / len(within) * np.eye(len(within))
@@ -53,41 +46,41 @@ def timbre_space(owners: Sequence[Meeting], impostors: Sequence[Meeting]) -> Tim
 
     everyone = [*owners, *impostors]
     content = np.concatenate([_rows(m.content, m) for m in everyone])
-    spectra = np.concatenate([_rows((m.own + m.heard) / 2, m) for m in everyone])
+    spectra = np.concatenate([_rows((m.own + m.call) / 2, m) for m in everyone])
     gram = (content.T @ content).astype(float) + np.eye(content.shape[1])
     world = np.linalg.solve(gram, content.T @ spectra) @ metric
     return TimbreSpace(metric.astype(np.float32), world.astype(np.float32))
 
 
-def _spread(meetings: Sequence[Meeting]) -> Floats:
-    differences = np.concatenate([_rows(m.heard - m.own, m) for m in meetings])
-    spread: Floats = differences.T @ differences / sum(float(m.weights.sum()) for m in meetings)
+def _spread(pairs: Sequence[AlignedPair]) -> Floats:
+    differences = np.concatenate([_rows(m.call - m.own, m) for m in pairs])
+    spread: Floats = differences.T @ differences / sum(float(m.weights.sum()) for m in pairs)
     return spread.astype(float)
 
 
-def _rows(values: Floats, meeting: Meeting) -> Floats:
+def _rows(values: Floats, pair: AlignedPair) -> Floats:
     """Scaled so that plain least squares on them is weighted least squares on the states."""
-    return centred(values, meeting.weights) * np.sqrt(meeting.weights)[:, None]
+    return centred(values, pair.weights) * np.sqrt(pair.weights)[:, None]
 
 
-def _meet(
-    shared: tuple[ListeningEngine, Sequence[Floats]], script: Script
-) -> list[tuple[Meeting, bool]]:
+def _align(
+    shared: tuple[PhoneticScorer, Sequence[Floats]], plan: TrialPlan
+) -> list[tuple[AlignedPair, bool]]:
     """Trials of the right words, each with whether its caller was the owner."""
-    engine, noises = shared
-    rehearsal, rng = Stage(script, noises).rehearse(), np.random.default_rng(script.seed)
-    calls, meetings = [engine.observe(Utterance(call)) for call in rehearsal.calls], []
-    for number, enrolment in enumerate(rehearsal.enrolments):
-        takes = [Take(engine.observe(Utterance(take.heard))) for take in enrolment.takes]
+    scorer, noises = shared
+    simulation, rng = Simulator(plan, noises).simulate(), np.random.default_rng(plan.seed)
+    calls, pairs = [scorer.extract(Utterance(call)) for call in simulation.calls], []
+    for number, enrolment in enumerate(simulation.enrolments):
+        takes = [Take(scorer.extract(Utterance(take.data))) for take in enrolment.takes]
         try:
-            template = engine.enroll(rehearsal.password, takes)
+            template = scorer.enroll(simulation.password, takes)
         except UnusableAudio:
             continue
-        for trial in (t for t in rehearsal.trials if t.enrolment == number and t.same_words):
+        for trial in (t for t in simulation.trials if t.enrolment == number and t.same_words):
             call, own = calls[trial.call], trial.caller == enrolment.name
             alignment = (own or rng.random() < IMPOSTOR_SHARE) and template.words.align(
                 call.track, ""
             )
             if alignment and (alignment.states != SILENCE).any():
-                meetings.append((engine.meet(template, call, alignment), own))
-    return meetings
+                pairs.append((scorer.pair(template, call, alignment), own))
+    return pairs

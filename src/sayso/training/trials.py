@@ -1,4 +1,4 @@
-"""What a model measures in rehearsals, as one table with a row for each trial."""
+"""What a model measures in simulations, as one table with a row for each trial."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,21 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sayso.audio import Audio, Utterance, check_quality
+from sayso.engine.judging import Task, judge
 from sayso.engine.model import Model, Observation, Voiceprint
-from sayso.engine.password import Password, Take
 from sayso.errors import UnusableAudio
 from sayso.parallel import Pool
-from sayso.training.progress import Progress, counted
-from sayso.training.rehearsal import Enrolment, Stage
-from sayso.training.scripts import Script
+from sayso.progress import track
+from sayso.training.plans import TrialPlan
+from sayso.training.simulation import SimulatedEnrolment, Simulator
 from sayso.units import Bools, Floats
+from sayso.words.password import Password, Take
 
 Row = dict[str, float | str | bool]
 
 
 @dataclass(frozen=True)
 class Trials:
-    """Columns: the model's measures, and `task`, `clean`, `owner`, `caller` and `same_words`."""
+    """Columns: the model's measures and scores, and `accepted`, `task`, `clean`, `owner`,
+    `caller` and `same_words`.
+    """
 
     columns: dict[str, NDArray[Any]]
 
@@ -43,48 +46,54 @@ class Trials:
 
 def run_trials(
     model: Model,
-    scripts: Sequence[Script],
+    plans: Sequence[TrialPlan],
     noises: Sequence[Floats],
     pool: Pool,
-    progress: Progress,
 ) -> Trials:
-    found = counted(pool.map(_measure, scripts, shared=(model, noises)), len(scripts), progress)
+    found = track(pool.map(_measure, plans, shared=(model, noises)), len(plans), "Running trials")
     rows = [row for some in found for row in some]
     return Trials({name: np.array([row[name] for row in rows]) for name in (rows or [{}])[0]})
 
 
-def _observe(model: Model, audio: Audio) -> Observation | None:
+def _extract(model: Model, audio: Audio) -> Observation | None:
     """None for a call that would be asked for again."""
     try:
         check_quality(utterance := Utterance(audio))
     except UnusableAudio:
         return None
-    return model.observe(utterance)
+    return model.extract(utterance)
 
 
-def _enrol(model: Model, password: Password, enrolment: Enrolment) -> Voiceprint | None:
+def _enrol(model: Model, password: Password, enrolment: SimulatedEnrolment) -> Voiceprint | None:
     """None for takes that would be refused."""
-    takes = [Take(heard, t.digits) for t in enrolment.takes if (heard := _observe(model, t.heard))]
+    takes = [Take(call, t.digits) for t in enrolment.takes if (call := _extract(model, t.data))]
     try:
         return model.enroll(password, takes) if takes else None
     except UnusableAudio:
         return None
 
 
-def _measure(shared: tuple[Model, Sequence[Floats]], script: Script) -> list[Row]:
+def _judged(model: Model, voiceprint: Voiceprint, call: Observation, task: Task) -> Row:
+    found = judge(model, voiceprint, call, task)
+    scores = {name: found.scores.get(name, np.nan) for name in model.backend.thresholds}
+    return {**found.measures, **scores, "accepted": found.verdict.accepted}
+
+
+def _measure(shared: tuple[Model, Sequence[Floats]], plan: TrialPlan) -> list[Row]:
     model, noises = shared
-    rehearsal = Stage(script, noises).rehearse()
-    voiceprints = [_enrol(model, rehearsal.password, each) for each in rehearsal.enrolments]
-    calls = [_observe(model, call) for call in rehearsal.calls]
+    simulation = Simulator(plan, noises).simulate()
+    voiceprints = [_enrol(model, simulation.password, each) for each in simulation.enrolments]
+    kind = plan.task if plan.task in model.backend.fusions else "phrase"
+    calls = [_extract(model, call) for call in simulation.calls]
     return [
         {
-            **model.measure(voiceprint, call, trial.prompt),
-            "task": script.task,
-            "clean": script.clean,
-            "owner": rehearsal.enrolments[trial.enrolment].name,
+            **_judged(model, voiceprint, call, Task(kind, trial.prompt)),
+            "task": plan.task,
+            "clean": plan.clean,
+            "owner": simulation.enrolments[trial.enrolment].name,
             "caller": trial.caller,
             "same_words": trial.same_words,
         }
-        for trial in rehearsal.trials
+        for trial in simulation.trials
         if (voiceprint := voiceprints[trial.enrolment]) and (call := calls[trial.call])
     ]

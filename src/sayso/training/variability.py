@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sayso.engine.alignment import SILENCE
-from sayso.engine.hmm_engine import Frames, Isvc, WordModels
-from sayso.engine.password import Take
-from sayso.engine.words import aligned
 from sayso.hmm.isvc import Gamma, variability
+from sayso.scorers.cepstral import Isvc, WordModels
+from sayso.scorers.world import Frames
 from sayso.units import Floats
-
-Enrolment = tuple[WordModels, Sequence[Take[Frames]]]
+from sayso.words.alignment import SILENCE
+from sayso.words.hmms import aligned
+from sayso.words.password import Take
 
 
 @dataclass(frozen=True)
@@ -20,12 +19,12 @@ class Variability:
     distances: Floats  # (frames, features): d of Yoma's equation 2
 
     @staticmethod
-    def of(enrolments: Iterable[Enrolment]) -> "Variability":
+    def of(enrolments: Iterable[tuple[WordModels, Sequence[Take[Frames]]]]) -> "Variability":
         """Over the takes that each model was enrolled from."""
         found = []
         for models, takes in enrolments:
             for take in takes:
-                track = take.heard.track
+                track = take.data.track
                 states = aligned(track, models.words.align(track, take.digits))
                 distances = variability(track.features, models.words.gaussians.means[states])
                 found.append(distances[states != SILENCE])

@@ -64,6 +64,7 @@ class TakeInfo:
     seconds: Seconds
     digits: str = ""
     speaker_score: float | None = None
+    anchor_score: float | None = None  # if learned: its score against the enrolment takes alone
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,15 @@ import math
 from dataclasses import dataclass, field, replace
 
 from sayso.audio import Utterance
-from sayso.engine.model import Model, Observation
-from sayso.engine.password import Take
-from sayso.engine.scores import Scores, Security
+from sayso.audio.fingerprint import fingerprint, is_replay
+from sayso.backend.backend import SPEAKER, TEXT
+from sayso.backend.thresholds import Security
+from sayso.engine.judging import Judgement, Task, judge
+from sayso.engine.model import Model, Observation, Voiceprint
 from sayso.errors import InvalidInput, UnusableAudio
 from sayso.policy import decision
 from sayso.policy.decision import Verdict
-from sayso.policy.learning import Learner
 from sayso.policy.lockout import Lockout
-from sayso.policy.replay import fingerprint, is_replay
 from sayso.units import Seconds
 from sayso.verifier.answers import Result, TakeInfo, Word, moment
 from sayso.verifier.caller import Caller, new_id, to_pcm
@@ -23,7 +23,7 @@ SECOND_CHANCE: Seconds = 120  # for a second utterance to follow a borderline on
 
 
 @dataclass(frozen=True)
-class Call:
+class AnalysedCall:
     """All the work on a recording that needs no profile, and so no lock."""
 
     pcm: bytes
@@ -32,9 +32,11 @@ class Call:
     fingerprint: bytes
 
     @staticmethod
-    def of(model: Model, utterance: Utterance) -> "Call":
+    def of(model: Model, utterance: Utterance) -> "AnalysedCall":
         seconds = utterance.audio.seconds
-        return Call(to_pcm(utterance), seconds, model.observe(utterance), fingerprint(utterance))
+        return AnalysedCall(
+            to_pcm(utterance), seconds, model.extract(utterance), fingerprint(utterance)
+        )
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,10 @@ class Attempt:
     terms: Terms
     id: str = field(default_factory=new_id)
 
-    def run(self, call: Call | UnusableAudio) -> Result:
+    def run(self, call: AnalysedCall | UnusableAudio) -> Result:
         """Judge the call and log the result. A request that makes no sense raises instead."""
         result = self._judge(call, self._prompt(), self._first())
-        self.caller.dossier.log(
+        self.caller.transaction.log(
             result.decision.value,
             reason=result.reason,
             attempt=self.id,
@@ -68,11 +70,11 @@ class Attempt:
             detail=self.terms.follows and f"follows {self.terms.follows}",
         )
         if result.learned:
-            self.caller.dossier.log("learn", attempt=self.id)
+            self.caller.transaction.log("learn", attempt=self.id)
         return result
 
     def _prompt(self) -> str:
-        name, terms = self.caller.dossier.name, self.terms
+        name, terms = self.caller.transaction.name, self.terms
         if self.caller.enrolment.password.kind == "phrase":
             if terms.prompt or terms.challenge:
                 raise InvalidInput(f"{name!r} has a pass-phrase, so there is no prompt to give")
@@ -96,73 +98,67 @@ class Attempt:
             )
         return first
 
-    def _judge(self, call: Call | UnusableAudio, prompt: str, first: NearMiss | None) -> Result:
+    def _judge(
+        self, call: AnalysedCall | UnusableAudio, prompt: str, first: NearMiss | None
+    ) -> Result:
         """Unusable audio and a locked profile change nothing, and give no scores away."""
         if isinstance(call, UnusableAudio):
             return self._result(decision.retry(call), prompt)
         if wait := self.caller.state.lockout.wait(self.caller.now):
             return self._result(decision.locked(wait), prompt)
-        learner = self.caller.learner(self.model)
+        state, voiceprint = self.caller.state, self.caller.voiceprint(self.model)
+        earlier = [*self.caller.fingerprints.values(), *([first.fingerprint] if first else [])]
+        replayed = is_replay(call.fingerprint, earlier)
+        task = Task.of(
+            prompt,
+            security=self.terms.security,
+            learn=self.terms.learn and not (replayed or state.drifting),
+            first=first and first.scores,
+        )
         try:
-            scores = self.model.score(learner.voiceprint, call.observation, prompt)
+            found = judge(self.model, voiceprint, call.observation, task)
         except UnusableAudio as error:
             return self._result(decision.retry(error), prompt)
-        if first:
-            scores = decision.add_evidence(first.scores, scores)
-        verdict = self._decide(call, scores, first)
+        verdict = decision.REPLAY if replayed else found.verdict
 
-        state = self.caller.state
         state.challenges = state.challenges.after_attempt(prompt, verdict.accepted)
         state.near_miss = None
-        learned = False
         if verdict.accepted:
-            learned = self._accept(call, prompt, scores, learner, first)
+            self._accept(call, prompt, found, first)
         else:
-            self._reject(call, scores, may_follow=not first and verdict is not decision.REPLAY)
+            self._reject(call, found, may_follow=not (first or replayed))
         return replace(
             self._result(verdict, prompt),
-            speaker_score=_finite(scores.speaker),
-            text_score=_finite(scores.text),
-            speaker_threshold=self.model.thresholds.speaker[self.terms.security],
-            text_threshold=self.model.thresholds.text,
-            learned=learned,
+            speaker_score=_finite(found.scores[SPEAKER]),
+            text_score=_finite(found.scores.get(TEXT, math.nan)),
+            speaker_threshold=found.marks[SPEAKER],
+            text_threshold=found.marks.get(TEXT),
+            learned=found.learned is not None,
             borderline=state.near_miss is not None,
-            words=self._words(learner, call, prompt) if self.terms.align else (),
+            words=self._words(voiceprint, call, prompt) if self.terms.align else (),
         )
-
-    def _decide(self, call: Call, scores: Scores, first: NearMiss | None) -> Verdict:
-        earlier = [*self.caller.fingerprints.values(), *([first.fingerprint] if first else [])]
-        if is_replay(call.fingerprint, earlier):
-            return decision.REPLAY
-        return decision.decide(scores, self.model.thresholds, self.terms.security)
 
     def _accept(
-        self, call: Call, prompt: str, scores: Scores, learner: Learner, first: NearMiss | None
-    ) -> bool:
-        """Learn the call, or hold it for confirmation. Return whether it was learnt."""
-        caller, heard = self.caller, Take(call.observation, prompt)
+        self, call: AnalysedCall, prompt: str, found: Judgement, first: NearMiss | None
+    ) -> None:
+        """Store the call as a take if it was learnt, and else hold it for confirmation."""
+        caller, score = self.caller, found.scores[SPEAKER]
         caller.state.lockout = Lockout()
         caller.mark_used()
-        take = TakeInfo(
-            self.id, "learned", moment(caller.now), call.seconds, prompt, scores.speaker
-        )
-        wiser = None
-        if self.terms.learn and not first:
-            wiser = learner.consider(self.model, heard, scores, self.terms.security)
-        if wiser:
-            caller.learn(self.model, wiser, take, call.pcm)
+        take = TakeInfo(self.id, "learned", moment(caller.now), call.seconds, prompt, score)
+        if found.learned:
+            take = replace(take, anchor_score=found.learned.recent[-1].anchor)
+            caller.learn(self.model, found.learned, take, call.pcm)
         else:
             caller.hold(take, call.pcm)
         followed = {first.attempt: first.fingerprint} if first else {}
         caller.remember(followed | {self.id: call.fingerprint})
-        return wiser is not None
 
-    def _reject(self, call: Call, scores: Scores, may_follow: bool) -> None:
+    def _reject(self, call: AnalysedCall, found: Judgement, may_follow: bool) -> None:
         state, now = self.caller.state, self.caller.now
         state.lockout = state.lockout.after_failure(now)
-        near = decision.is_near(scores, self.model.thresholds, self.terms.security)
-        if near and may_follow and not state.lockout.wait(now):
-            state.near_miss = NearMiss(self.id, scores, call.fingerprint, now + SECOND_CHANCE)
+        if found.borderline and may_follow and not state.lockout.wait(now):
+            state.near_miss = NearMiss(self.id, found.scores, call.fingerprint, now + SECOND_CHANCE)
 
     def _result(self, verdict: Verdict, prompt: str) -> Result:
         wait = self.caller.state.lockout.wait(self.caller.now)
@@ -175,10 +171,10 @@ class Attempt:
             retry_after=wait or None,
         )
 
-    def _words(self, learner: Learner, call: Call, prompt: str) -> tuple[Word, ...]:
+    def _words(self, voiceprint: Voiceprint, call: AnalysedCall, prompt: str) -> tuple[Word, ...]:
         texts = list(prompt) or ["pass-phrase"]  # the phrase itself is a secret
-        spans = self.model.align(learner.voiceprint, call.observation, prompt)
-        return tuple(Word(text, *span) for text, span in zip(texts, spans, strict=True))
+        spans = self.model.align(voiceprint, call.observation, prompt)
+        return tuple(Word(text, *span) for text, span in zip(texts, spans, strict=False))
 
 
 def _finite(score: float) -> float | None:

@@ -2,23 +2,23 @@
 
 import secrets
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import msgspec
 import numpy as np
 
+from sayso.archive import pack, unpack
 from sayso.audio import Audio, Utterance
 from sayso.audio.spectrum import RATE
-from sayso.engine.model import Model, Observation
-from sayso.engine.password import Take
-from sayso.policy.learning import MAX_STORED, Learner
-from sayso.store import Dossier, Kind
+from sayso.engine.model import Model, Observation, Voiceprint
+from sayso.policy.learning import MAX_LEARNED, MAX_STORED, is_drifting
+from sayso.store import Kind, ProfileTransaction
 from sayso.units import Seconds
 from sayso.verifier.answers import Profile, TakeInfo, moment
 from sayso.verifier.errors import NotEnrolled, UnknownAttempt
 from sayso.verifier.state import Enrolment, State
+from sayso.words.password import Take
 
 HOLD: Seconds = 600  # for the application to confirm an accepted call
 REMEMBERED_CALLS = 50  # the newest accepted ones, beside all the takes
@@ -41,85 +41,87 @@ def from_pcm(pcm: bytes) -> Utterance:
 class Caller:
     """Lives for one transaction. Records are written at once, and the state by `save`."""
 
-    def __init__(self, dossier: Dossier) -> None:
-        self.dossier = dossier
-        self.now = dossier.now
-        self.state = State.from_bytes(dossier.state, dossier.now)
+    def __init__(self, transaction: ProfileTransaction) -> None:
+        self.transaction = transaction
+        self.now = transaction.now
+        self.state = State.from_bytes(transaction.state, transaction.now)
 
     def save(self) -> None:
-        self.dossier.save(self.state.to_bytes())
+        self.transaction.save(self.state.to_bytes())
 
     def mark_used(self) -> None:
-        self.dossier.used_at = self.now
+        self.transaction.used_at = self.now
 
     def describe(self) -> Profile:
-        return self.state.describe(self.dossier.name, self.dossier.used_at, self.now)
+        return self.state.describe(self.transaction.name, self.transaction.used_at, self.now)
 
     @property
     def enrolment(self) -> Enrolment:
         if self.state.active is None:
             needed = self.describe().takes_needed
-            raise NotEnrolled(f"{self.dossier.name!r} is not enrolled yet; takes needed: {needed}")
+            raise NotEnrolled(
+                f"{self.transaction.name!r} is not enrolled yet; takes needed: {needed}"
+            )
         return self.state.active
 
-    def learner(self, model: Model) -> Learner:
-        """The voiceprint under `model`: the cached one, or else rebuilt from the takes."""
-        if cached := self.dossier.get(Kind.VOICEPRINT, model.digest):
-            with suppress(ValueError):  # another release laid it out
-                return Learner.from_bytes(cached)
-        enrolled = [take for take in self.enrolment.takes if take.origin == "enrolled"]
-        heard = [self._hear(model, take) for take in enrolled]
-        learner = Learner.enroll(model, self.enrolment.password, heard)
-        for take in self.enrolment.learned:
-            learner = learner.learn(model, self._hear(model, take), take.origin == "confirmed")
-        self.cache(model, learner)
-        return learner
+    def voiceprint(self, model: Model) -> Voiceprint:
+        """Each scorer's cached template, or else one rebuilt from the takes."""
+        cached = self.transaction.get_all(Kind.VOICEPRINT)
+        templates = {
+            name: unpack(scorer.stored_type, cached[scorer.digest])
+            for name, scorer in model.scorers.items()
+            if scorer.digest in cached
+        }
+        if missing := [name for name in model.scorers if name not in templates]:
+            templates |= self._rebuild(model.only(missing)).templates
+            self.cache(model, Voiceprint(templates))
+        return Voiceprint(templates, self.enrolment.recent)
 
-    def cache(self, model: Model, learner: Learner) -> None:
-        """Keep this voiceprint, and no other model's, which the takes may now outdate."""
-        self.dossier.clear(Kind.VOICEPRINT)
-        self.dossier.add(Kind.VOICEPRINT, model.digest, learner.to_bytes())
-        self.state.drifting = learner.drifting
+    def cache(self, model: Model, voiceprint: Voiceprint) -> None:
+        """Keep this voiceprint, and no other scorer's template, which the takes may now outdate."""
+        self.transaction.clear(Kind.VOICEPRINT)
+        templates = {model.scorers[name].digest: t for name, t in voiceprint.templates.items()}
+        for digest, template in templates.items():
+            self.transaction.add(Kind.VOICEPRINT, digest, pack(template))
 
-    def learn(self, model: Model, learner: Learner, take: TakeInfo, pcm: bytes) -> None:
-        """Store a call as a take, with the `learner` that has learnt it."""
-        self.dossier.add(Kind.TAKE, take.id, pcm)
+    def learn(self, model: Model, voiceprint: Voiceprint, take: TakeInfo, pcm: bytes) -> None:
+        """Store a call as a take, with the voiceprint that has learnt it."""
+        self.transaction.add(Kind.TAKE, take.id, pcm)
         self.state.active = replace(self.enrolment, takes=(*self.enrolment.takes, take))
         self._drop(self.enrolment.learned[:-MAX_STORED])
-        self.cache(model, learner)
+        self.cache(model, voiceprint)
 
     def hold(self, take: TakeInfo, pcm: bytes) -> None:
-        self.dossier.add(Kind.HELD, take.id, msgspec.msgpack.encode((take, pcm)), self.now + HOLD)
+        self.transaction.add(
+            Kind.HELD, take.id, msgspec.msgpack.encode((take, pcm)), self.now + HOLD
+        )
 
     def confirm(self, model: Model, attempt: str) -> None:
         """Learn a held call, past the gates. One that is a take already stays as it is."""
         if any(take.id == attempt for take in self.enrolment.learned):
             return
-        if not attempt.isalnum() or not (held := self.dossier.get(Kind.HELD, attempt)):
+        if not attempt.isalnum() or not (held := self.transaction.get(Kind.HELD, attempt)):
             raise UnknownAttempt(
-                f"{attempt!r} is not a call that {self.dossier.name!r} was accepted on in the "
+                f"{attempt!r} is not a call that {self.transaction.name!r} was accepted on in the "
                 f"last {HOLD // 60:g} minutes"
             )
         take, pcm = msgspec.msgpack.decode(held, type=tuple[TakeInfo, bytes])
-        heard = Take(model.observe(from_pcm(pcm)), take.digits)
-        learner = self.learner(model).learn(model, heard, confirmed=True)
-        self.dossier.drop(Kind.HELD, attempt)
-        self.learn(
-            model, learner, replace(take, origin="confirmed", added_at=moment(self.now)), pcm
-        )
-        self.dossier.log("confirm", attempt=attempt)
+        call = Take(model.extract(from_pcm(pcm)), take.digits)
+        confirmed = replace(take, origin="confirmed", added_at=moment(self.now))
+        self.transaction.drop(Kind.HELD, attempt)
+        self.learn(model, model.adapt(self.voiceprint(model), call), confirmed, pcm)
+        self.transaction.log("confirm", attempt=attempt)
 
     def unlearn(self, model: Model, takes: Sequence[TakeInfo]) -> None:
         if takes:
             self._drop(takes)
-            self.dossier.clear(Kind.VOICEPRINT)
-            self.learner(model)
-            self.dossier.log("undo", detail=" ".join(take.id for take in takes))
+            self.cache(model, self._rebuild(model))
+            self.transaction.log("undo", detail=" ".join(take.id for take in takes))
 
     @cached_property
     def fingerprints(self) -> dict[str, bytes]:
         """Of the takes and the accepted calls, by id, oldest first."""
-        data = self.dossier.get(Kind.FINGERPRINTS)
+        data = self.transaction.get(Kind.FINGERPRINTS)
         return msgspec.msgpack.decode(data, type=dict[str, bytes]) if data else {}
 
     def remember(self, fingerprints: dict[str, bytes]) -> None:
@@ -127,13 +129,20 @@ class Caller:
         takes = {take.id for take in self.enrolment.takes}
         forgotten = set([key for key in known if key not in takes][:-REMEMBERED_CALLS])
         self.fingerprints = {key: mark for key, mark in known.items() if key not in forgotten}
-        self.dossier.put(Kind.FINGERPRINTS, "", msgspec.msgpack.encode(self.fingerprints))
+        self.transaction.put(Kind.FINGERPRINTS, "", msgspec.msgpack.encode(self.fingerprints))
 
-    def _hear(self, model: Model, take: TakeInfo) -> Take[Observation]:
-        return Take(model.observe(from_pcm(self.dossier.require(Kind.TAKE, take.id))), take.digits)
+    def _rebuild(self, model: Model) -> Voiceprint:
+        def extract(take: TakeInfo) -> Take[Observation]:
+            pcm = self.transaction.require(Kind.TAKE, take.id)
+            return Take(model.extract(from_pcm(pcm)), take.digits)
+
+        enrolled = [extract(take) for take in self.enrolment.takes if take.origin == "enrolled"]
+        learned = map(extract, self.enrolment.learned[-MAX_LEARNED:])
+        return reduce(model.adapt, learned, model.enroll(self.enrolment.password, enrolled))
 
     def _drop(self, takes: Sequence[TakeInfo]) -> None:
         for take in takes:
-            self.dossier.drop(Kind.TAKE, take.id)
+            self.transaction.drop(Kind.TAKE, take.id)
         kept = tuple(take for take in self.enrolment.takes if take not in takes)
         self.state.active = replace(self.enrolment, takes=kept)
+        self.state.drifting = is_drifting(self.enrolment.recent)

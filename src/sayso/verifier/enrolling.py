@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sayso.audio import Utterance
+from sayso.audio.fingerprint import fingerprint
 from sayso.audio.reading import naming
-from sayso.engine.model import Model
-from sayso.engine.password import Password, Take
-from sayso.errors import InvalidInput
+from sayso.engine.agreement import check_agreement
+from sayso.engine.model import Model, Voiceprint
+from sayso.errors import InvalidInput, Remedy
 from sayso.policy import enrolment as rules
 from sayso.policy.enrolment import MIN_TAKES, RefusedEnrolment
-from sayso.policy.learning import Learner
-from sayso.policy.replay import fingerprint
 from sayso.store import Kind, ProfileExists
 from sayso.units import Seconds
 from sayso.verifier.answers import Profile, TakeInfo, moment
 from sayso.verifier.caller import Caller, from_pcm, new_id, to_pcm
 from sayso.verifier.state import Enrolment, State
+from sayso.words.password import Password, Take
 
 MAX_TAKES = 30  # room for each digit three times, one to a take
 REPLACEMENT_LIFETIME: Seconds = 24 * 3600  # after which an unfinished one is forgotten
+ENROL_ANEW = Remedy("replace", "use {} to enrol anew")
 
 
 class Overtaken(Exception):
@@ -68,14 +69,15 @@ class Order:
             joins = state.draft and not self.stands_alone and self.fits(state.draft)
             return state.draft if joins else None
         if state.active and (self.stands_alone or not state.draft):
-            raise ProfileExists(f"{name!r} is enrolled already; use --replace to enrol anew")
+            raise ProfileExists(f"{name!r} is enrolled already", remedy=ENROL_ANEW)
         if state.draft and not self.recordings:
-            raise ProfileExists(f"{name!r} is being enrolled; use --replace to start again")
+            raise ProfileExists(f"{name!r} is being enrolled", remedy=ENROL_ANEW)
         if state.draft and not self.fits(state.draft):
             begun = "digits" if state.draft.password.kind == "digits" else "a pass-phrase"
             raise InvalidInput(
                 f"the enrolment of {name!r} began with {begun}, and this take is described "
-                "differently; describe it in the same way, or use --replace to start again"
+                "differently; describe it in the same way",
+                remedy=ENROL_ANEW,
             )
         return state.draft
 
@@ -90,9 +92,9 @@ class Plan:
 
     @staticmethod
     def of(order: Order, caller: Caller) -> "Plan":
-        draft = order.continues(caller.state, caller.dossier.name)
+        draft = order.continues(caller.state, caller.transaction.name)
         earlier = [
-            Recording(from_pcm(caller.dossier.require(Kind.DRAFT, take.id)), take.digits)
+            Recording(from_pcm(caller.transaction.require(Kind.DRAFT, take.id)), take.digits)
             for take in (draft.takes if draft else ())
         ]
         return Plan(order, draft, earlier)
@@ -102,9 +104,9 @@ class Plan:
         return [*self.earlier, *self.order.recordings]
 
     def is_current(self, caller: Caller) -> bool:
-        return self.order.continues(caller.state, caller.dossier.name) == self.draft
+        return self.order.continues(caller.state, caller.transaction.name) == self.draft
 
-    def check(self, model: Model) -> Learner | None:
+    def check(self, model: Model) -> Voiceprint | None:
         """Refuse bad takes, and return the voiceprint if the enrolment is whole."""
         password, recordings = (self.draft or self.order).password, self.recordings
         digits = [recording.digits for recording in recordings]
@@ -116,15 +118,15 @@ class Plan:
             return None
         labels = [each.label or f"take {n}" for n, each in enumerate(recordings, 1)]
         rules.check_copies([each.utterance for each in recordings], labels)
-        takes = [Take(model.observe(each.utterance), each.digits) for each in recordings]
+        takes = [Take(model.extract(each.utterance), each.digits) for each in recordings]
         for take, label in zip(takes, labels, strict=True):
             with naming(label):  # one too short for its words, if stored, would fail all the rest
                 model.enroll(password, [take])
-        rules.check_agreement(model, password, takes, labels)
+        check_agreement(model, password, takes, labels)
         whole = rules.is_complete(password, digits)
-        return Learner.enroll(model, password, takes) if whole else None
+        return model.enroll(password, takes) if whole else None
 
-    def commit(self, caller: Caller, model: Model, learner: Learner | None) -> Profile:
+    def commit(self, caller: Caller, model: Model, voiceprint: Voiceprint | None) -> Profile:
         """Store the takes that `check` passed, with the voiceprint that it gave."""
         if not self.is_current(caller):
             raise Overtaken
@@ -132,15 +134,17 @@ class Plan:
         added = tuple(each.as_take(caller.now) for each in self.order.recordings)
         consent = self.order.consent or draft.consent
         draft = replace(draft, takes=draft.takes + added, consent=consent, refusals=0)
-        if learner:
+        if voiceprint:
             self._finish(caller, draft)
-            caller.cache(model, learner)
+            caller.cache(model, voiceprint)
         else:
             caller.state.draft = draft
             for take, each in zip(added, self.order.recordings, strict=True):
-                caller.dossier.add(Kind.DRAFT, take.id, to_pcm(each.utterance), draft.expires_at)
+                caller.transaction.add(
+                    Kind.DRAFT, take.id, to_pcm(each.utterance), draft.expires_at
+                )
         caller.mark_used()
-        caller.dossier.log("enroll" if learner else "take" if added else "create")
+        caller.transaction.log("enroll" if voiceprint else "take" if added else "create")
         return caller.describe()
 
     def absorb(self, caller: Caller, refusal: RefusedEnrolment) -> RefusedEnrolment:
@@ -156,15 +160,15 @@ class Plan:
             caller.state.draft = replace(self.draft, refusals=refusals)
             return refusal
         for take in dropped:
-            caller.dossier.drop(Kind.DRAFT, take.id)
+            caller.transaction.drop(Kind.DRAFT, take.id)
         kept = tuple(take for take in takes if take not in dropped)
         caller.state.draft = replace(self.draft, takes=kept, refusals=0)
-        caller.dossier.log("drop", detail=" ".join(take.id for take in dropped))
+        caller.transaction.log("drop", detail=" ".join(take.id for take in dropped))
         message = f"{refusal}; {outcome}; takes needed: {caller.state.draft.takes_needed}"
         return RefusedEnrolment(message, refusal.reason, refusal.take)
 
     def _begin(self, caller: Caller) -> Enrolment:
-        caller.dossier.clear(Kind.DRAFT)
+        caller.transaction.clear(Kind.DRAFT)
         if not (old := caller.state.active):
             return Enrolment(self.order.password)
         expires_at = caller.now + REPLACEMENT_LIFETIME
@@ -173,11 +177,11 @@ class Plan:
     def _finish(self, caller: Caller, draft: Enrolment) -> None:
         """Of an old enrolment only the fingerprints stay, since its recordings may still match."""
         for kind in (Kind.DRAFT, Kind.TAKE, Kind.HELD):
-            caller.dossier.clear(kind)
+            caller.transaction.clear(kind)
         caller.state = State(caller.state.created_at, active=replace(draft, expires_at=None))
         utterances = {
             take.id: each.utterance for take, each in zip(draft.takes, self.recordings, strict=True)
         }
         for take_id, utterance in utterances.items():
-            caller.dossier.add(Kind.TAKE, take_id, to_pcm(utterance))
+            caller.transaction.add(Kind.TAKE, take_id, to_pcm(utterance))
         caller.remember({take_id: fingerprint(each) for take_id, each in utterances.items()})

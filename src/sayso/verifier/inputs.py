@@ -4,11 +4,11 @@ import os
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from sayso.audio import AudioFile, Source, Utterance, check_quality, listen
+from sayso.audio import AudioFile, Source, Utterance, check_quality, read_utterance
 from sayso.audio.reading import naming
-from sayso.engine.password import parse_digits
 from sayso.errors import InvalidInput
 from sayso.verifier.enrolling import MAX_TAKES, Recording
+from sayso.words.password import parse_digits
 
 MAX_NAME_LENGTH = 200  # characters
 MAX_CONSENT_LENGTH = 1000
@@ -25,9 +25,9 @@ def consent_reference(consent: str | None) -> str | None:
     return _line(consent, "a consent reference", MAX_CONSENT_LENGTH) if consent else None
 
 
-def hear(audio: Source | Utterance, channel: str | None, encoding: str | None) -> Utterance:
+def to_utterance(audio: Source | Utterance, channel: str | None, encoding: str | None) -> Utterance:
     if not isinstance(audio, Utterance):
-        return listen(audio, channel=channel, encoding=encoding)
+        return read_utterance(audio, channel=channel, encoding=encoding)
     check_quality(audio)
     return audio
 
@@ -50,7 +50,7 @@ def read_takes(
     for source, said in zip(sources, _digits_of_each(digits, len(sources)), strict=True):
         label = _file_name(source)
         with naming("" if label or len(sources) == 1 else f"take {len(recordings) + 1}"):
-            recordings.append(Recording(hear(source, channel, encoding), said, label))
+            recordings.append(Recording(to_utterance(source, channel, encoding), said, label))
     return recordings
 
 

@@ -12,7 +12,7 @@ from typing import Self
 from sayso.errors import InvalidInput
 from sayso.policy.challenge import Challenges
 from sayso.policy.lockout import Lockout
-from sayso.store import Bundle, Dossier, Event, Kind, Store, UnknownProfile, audit
+from sayso.store import Bundle, Event, Kind, ProfileTransaction, Store, UnknownProfile, audit
 from sayso.units import Seconds
 from sayso.verifier.answers import Challenge, Profile, moment
 from sayso.verifier.caller import Caller
@@ -75,7 +75,7 @@ class Registry:
             issued = caller.state.challenges.issue(caller.now, caller.enrolment.digits)
             if issued != caller.state.challenges:
                 caller.state.challenges = issued
-                caller.dossier.log("challenge")
+                caller.transaction.log("challenge")
             return Challenge(issued.digits, moment(issued.expires_at))
 
         return self._change(name, issue)
@@ -86,7 +86,7 @@ class Registry:
         def clear(caller: Caller) -> Profile:
             caller.state.lockout = Lockout()
             caller.state.challenges = replace(caller.state.challenges, lapsed=0)
-            caller.dossier.log("unlock")
+            caller.transaction.log("unlock")
             return caller.describe()
 
         return self._change(name, clear)
@@ -137,13 +137,13 @@ class Registry:
 
     def _bundle(self, name: str) -> Bundle:
         """Without what works only once, which would otherwise work once in each store."""
-        with self.store.edit(profile_name(name)) as dossier:
-            state = Caller(dossier).state
+        with self.store.edit(profile_name(name)) as transaction:
+            state = Caller(transaction).state
             state.challenges, state.near_miss = Challenges(), None
             if state.active:
                 state.draft = None
-            dossier.log("export")
-            return replace(dossier.bundle(EXPORTED), state=state.to_bytes())
+            transaction.log("export")
+            return replace(transaction.bundle(EXPORTED), state=state.to_bytes())
 
     def _describe(self, name: str, state: bytes, used_at: float) -> Profile:
         now = self.store.clock()
@@ -163,19 +163,19 @@ class Registry:
         `create` is as in `Store.edit`, and `ahead` chooses `Store.edit_ahead`.
         """
 
-        def run(dossier: Dossier) -> Answer:
-            if request and (first := request.first_answer(dossier)) is not None:
+        def run(transaction: ProfileTransaction) -> Answer:
+            if request and (first := request.first_answer(transaction)) is not None:
                 return first
-            caller = Caller(dossier)
+            caller = Caller(transaction)
             answer = operation(caller)
             caller.save()
             if request:
-                request.remember(dossier, answer)
+                request.remember(transaction, answer)
             return answer
 
         if self.store.clock() >= self._next_sweep:
             self.sweep()
         if ahead:
             return self.store.edit_ahead(profile_name(name), run)
-        with self.store.edit(profile_name(name), create=create) as dossier:
-            return run(dossier)
+        with self.store.edit(profile_name(name), create=create) as transaction:
+            return run(transaction)

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from sayso.store import Dossier, Kind
+from sayso.store import Kind, ProfileTransaction
 from sayso.units import Seconds
 from sayso.verifier.errors import RequestReused
 
@@ -22,17 +22,17 @@ class Request(Generic[Answer]):
         self._label = _digest(ascii(request_id)).hex() if request_id else ""
         self._content = _digest(content) if request_id else b""
 
-    def first_answer(self, dossier: Dossier) -> Answer | None:
-        if not self._label or (reply := dossier.get(Kind.REPLY, self._label)) is None:
+    def first_answer(self, transaction: ProfileTransaction) -> Answer | None:
+        if not self._label or (reply := transaction.get(Kind.REPLY, self._label)) is None:
             return None
         if not reply.startswith(self._content):
             raise RequestReused("this request id has been used for another request")
         return msgspec.msgpack.decode(reply.removeprefix(self._content), type=self._answer_type)
 
-    def remember(self, dossier: Dossier, answer: Answer) -> None:
+    def remember(self, transaction: ProfileTransaction, answer: Answer) -> None:
         if self._label:
             reply = self._content + msgspec.msgpack.encode(answer)
-            dossier.put(Kind.REPLY, self._label, reply, dossier.now + REPLY_LIFETIME)
+            transaction.put(Kind.REPLY, self._label, reply, transaction.now + REPLY_LIFETIME)
 
 
 def _digest(content: object) -> bytes:

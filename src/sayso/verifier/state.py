@@ -4,15 +4,17 @@ These classes are the stored format, so a new field needs a default and none may
 """
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import msgspec
 
-from sayso.engine.password import Password
-from sayso.engine.scores import Scores
+from sayso.backend.backend import Scores
 from sayso.policy.challenge import Challenges
 from sayso.policy.enrolment import MIN_TAKES, missing_digits
+from sayso.policy.learning import DRIFT_RUN, Evidence
 from sayso.policy.lockout import Lockout
 from sayso.verifier.answers import Profile, TakeInfo, moment
+from sayso.words.password import Password
 
 # Each digit gets other neighbours in each take, as it will in prompts.
 ENROLMENT_PROMPTS = ("0123456789", "5820473916", "9371605284")
@@ -35,6 +37,13 @@ class Enrolment:
     @property
     def learned(self) -> list[TakeInfo]:
         return [take for take in self.takes if take.origin != "enrolled"]
+
+    @property
+    def recent(self) -> tuple[Evidence, ...]:
+        """Of the last learned takes since one was confirmed."""
+        run = takewhile(lambda take: take.origin == "learned", self.takes[: -DRIFT_RUN - 1 : -1])
+        scores = [(take.speaker_score or 0.0, take.anchor_score) for take in run][::-1]
+        return tuple(Evidence(own, own if anchor is None else anchor) for own, anchor in scores)
 
     @property
     def missing_digits(self) -> str:

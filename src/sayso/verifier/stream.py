@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sayso.audio import MAX_SECONDS, Audio, Utterance, listen
+from sayso.audio import MAX_SECONDS, Audio, Utterance, read_utterance
 from sayso.audio.endpoint import Endpointer
 from sayso.audio.sound import check_layout
 from sayso.errors import InvalidInput, UnusableAudio
@@ -42,7 +42,7 @@ class Stream:
         self.ended = False
         self._verifier, self._name, self._prompt, self._pause = verifier, name, prompt, pause
         self._endpointer = Endpointer(rate)
-        self._heard: Audio | Utterance = Audio(np.zeros(rate, np.int16), rate)  # so far, silence
+        self._answer: Audio | Utterance = Audio(np.zeros(rate, np.int16), rate)  # so far, silence
 
     @property
     def patience(self) -> Seconds:
@@ -90,9 +90,9 @@ class Stream:
 
     def _take(self) -> bool:
         """Keep the sound that has just ended, and say whether it was the caller's answer."""
-        self._heard = Audio(self._endpointer.take(), self.rate)
+        self._answer = Audio(self._endpointer.take(), self.rate)
         try:
-            self._heard = listen(self._heard)
+            self._answer = read_utterance(self._answer)
         except UnusableAudio as error:  # The verifier says so, unless something better follows.
             return error.reason not in ("no_speech", "too_short")
         return True
@@ -101,4 +101,4 @@ class Stream:
         if self._endpointer.spoken:
             self._take()
         self.ended = True
-        return self._heard
+        return self._answer

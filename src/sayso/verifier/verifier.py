@@ -9,20 +9,20 @@ from pathlib import Path
 from typing import Literal
 
 from sayso.audio import Source, Utterance
+from sayso.backend.thresholds import parse_security
 from sayso.engine.catalog import load_model
 from sayso.engine.model import Model
-from sayso.engine.password import Password, parse_digits
-from sayso.engine.scores import Security
 from sayso.errors import InvalidInput, UnusableAudio
 from sayso.policy.enrolment import RefusedEnrolment
 from sayso.store import UnknownProfile
 from sayso.verifier.answers import Profile, Result
-from sayso.verifier.attempt import Attempt, Call, Terms
+from sayso.verifier.attempt import AnalysedCall, Attempt, Terms
 from sayso.verifier.caller import Caller, to_pcm
 from sayso.verifier.enrolling import Order, Overtaken, Plan
-from sayso.verifier.inputs import consent_reference, hear, profile_name, read_takes
+from sayso.verifier.inputs import consent_reference, profile_name, read_takes, to_utterance
 from sayso.verifier.registry import Registry
 from sayso.verifier.requests import Request
+from sayso.words.password import Password, parse_digits
 
 
 class Verifier(Registry):
@@ -49,13 +49,9 @@ class Verifier(Registry):
         clock: Callable[[], float] = time.time,
     ) -> None:
         if security is None:
-            security = os.environ.get("SAYSO_SECURITY") or Security.STANDARD
-        self.security = Security.parse(security)
-        if not isinstance(model, Model):
-            model = load_model(model or os.environ.get("SAYSO_MODEL"))
-        if not model.digest:
-            raise InvalidInput("save the model and load it, so that its voiceprints can be told")
-        self.model = model
+            security = os.environ.get("SAYSO_SECURITY") or "1%"
+        self.security = parse_security(security)
+        self.model = load_model(model or os.environ.get("SAYSO_MODEL"))
         self.learn = learn
         super().__init__(store, key=key, create=create, clock=clock)
 
@@ -141,16 +137,16 @@ class Verifier(Registry):
         if prompt is not None and challenge is not None:
             raise InvalidInput("give a prompt or a challenge, not both")
         terms = Terms(
-            security=self.security if security is None else Security.parse(security),
+            security=self.security if security is None else parse_security(security),
             prompt=None if prompt is None else parse_digits(str(prompt)),
             challenge=None if challenge is None else parse_digits(str(challenge)),
             learn=self.learn and learn,
             follows=follows,
             align=align,
         )
-        call: Call | UnusableAudio
+        call: AnalysedCall | UnusableAudio
         try:
-            call = Call.of(self.model, hear(audio, channel, encoding))
+            call = AnalysedCall.of(self.model, to_utterance(audio, channel, encoding))
             request = Request(request_id, Result, "verify", terms, call.pcm)
         except UnusableAudio as error:
             call, request = error, None
@@ -199,10 +195,10 @@ class Verifier(Registry):
         request = Request(request_id, Profile, "enroll", *content)
         while True:
             try:
-                with self.store.edit(profile_name(name)) as dossier:
-                    if first := request.first_answer(dossier):
+                with self.store.edit(profile_name(name)) as transaction:
+                    if first := request.first_answer(transaction):
                         return first
-                    plan = Plan.of(order, Caller(dossier))
+                    plan = Plan.of(order, Caller(transaction))
             except UnknownProfile:
                 if not create:
                     raise
@@ -212,14 +208,14 @@ class Verifier(Registry):
 
     def _carry_out(self, name: str, plan: Plan, request: Request[Profile], create: bool) -> Profile:
         try:
-            learner = plan.check(self.model)
+            voiceprint = plan.check(self.model)
         except RefusedEnrolment as error:
             refusal = error
             if plan.earlier and refusal.reason == "takes_disagree":
                 refusal = self._change(name, lambda caller: plan.absorb(caller, refusal))
             raise refusal from None
         return self._change(
-            name, lambda caller: plan.commit(caller, self.model, learner), request, create=create
+            name, lambda caller: plan.commit(caller, self.model, voiceprint), request, create=create
         )
 
 
@@ -229,7 +225,7 @@ def _password(
     language: str | None,
     lexicon: str | os.PathLike[str] | None,
 ) -> Password:
-    from sayso.engine.pronounce import make_password
+    from sayso.words.pronounce import make_password
 
     if kind not in ("phrase", "digits"):
         raise InvalidInput(f'the kind of password is "phrase" or "digits", not {kind!r}')

@@ -14,7 +14,7 @@ from sayso.audio.spectrum import WINDOW, power_spectrum
 from sayso.training.lines import DELAY, random_line, recode, unit_power
 from sayso.units import Floats, Ints
 
-SPEEDS = (0.8, 0.9, 1.0, 1.1, 1.2)  # each makes a voice into another person's
+SPEEDS = (0.8, 0.9, 1.0, 1.1, 1.2)  # each makes a voice into another speaker's
 LINES = 2000
 GSM_SHARE = 0.25
 ENVELOPE_QUEFRENCIES = (14, 22)  # samples: the formants lie below these, and the pitch above
@@ -32,7 +32,7 @@ class Tape:
         return self._coded if rng.random() < GSM_SHARE else self.plain
 
 
-class Switchboard:
+class LineBank:
     """A bank of lines that carries whole batches, through one Fourier transform each way."""
 
     def __init__(self, noises: Sequence[Floats]) -> None:

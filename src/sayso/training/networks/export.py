@@ -11,7 +11,7 @@ from onnxruntime.quantization import quantize_dynamic
 from torch import nn
 
 from sayso.audio.filterbank import BANDS
-from sayso.engine.graph import Graph
+from sayso.scorers.graph import Graph
 
 
 def export(network: nn.Module) -> Graph:

@@ -9,7 +9,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from sayso.engine.archive import write_whole
+from sayso.files import whole_file
 from sayso.training.networks.layers import TimeDelay
 
 PEAK_RATE = 3e-3
@@ -67,7 +67,8 @@ def _save(
         for optimiser in optimisers:
             state = optimiser.state.get(parameter, {})
             tensors |= {f"{name}/{key}": value for key, value in state.items()}
-    write_whole(safetensors.torch.save(tensors), path)
+    with whole_file(path) as file:
+        file.write(safetensors.torch.save(tensors))
 
 
 def _restore(module: nn.Module, optimisers: list[torch.optim.Optimizer], path: Path) -> int:

@@ -1,5 +1,6 @@
 """Each network from its data to its ONNX graph."""
 
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,20 +8,20 @@ import numpy as np
 import torch
 
 from sayso.audio.spectrum import RATE
-from sayso.engine.graph import Graph
-from sayso.engine.listener import Listener
 from sayso.parallel import Pool
-from sayso.training.networks import listener, speaker
-from sayso.training.networks.crops import Switchboard, Tape
+from sayso.progress import track
+from sayso.scorers.graph import Graph
+from sayso.scorers.phonetic_front_end import PhoneticFrontEnd
+from sayso.training.networks import phonetic, speaker
+from sayso.training.networks.crops import LineBank, Tape
 from sayso.training.networks.export import export
 from sayso.training.networks.optimise import optimise
-from sayso.training.progress import Progress
 from sayso.training.voices import Voice
 from sayso.units import Floats, Ints
 
 # Training grows with the data, up to the shipped model's length at this much speech.
 FULL_DATA = 9 * 3600 * RATE  # samples
-SPEAKER_STEPS, LISTENER_STEPS = 14_000, 6_000
+SPEAKER_STEPS, PHONETIC_STEPS = 14_000, 6_000
 LEAST_STEPS = 20
 
 
@@ -29,28 +30,26 @@ def train_speaker_network(
     noises: Sequence[Floats],
     checkpoint: Path,
     pool: Pool,
-    progress: Progress,
 ) -> Graph:
     _prepare(pool)
     speech = [voice.samples for voice in voices]
     weights = np.array([voice.weight for voice in voices])
-    task = speaker.SpeakerTask(list(pool.map(Tape, speech)), weights, Switchboard(noises))
-    return _train(task, _steps(SPEAKER_STEPS, sum(map(len, speech))), checkpoint, progress)
+    task = speaker.SpeakerTask(list(pool.map(Tape, speech)), weights, LineBank(noises))
+    return _train(task, _steps(SPEAKER_STEPS, sum(map(len, speech))), checkpoint)
 
 
-def train_listener_network(
+def train_phonetic_network(
     speech: Ints,
     labels: Ints,
     noises: Sequence[Floats],
     checkpoint: Path,
     pool: Pool,
-    progress: Progress,
-) -> Listener:
+) -> PhoneticFrontEnd:
     _prepare(pool)
-    task = listener.ListenerTask(Tape(speech), labels, Switchboard(noises))
-    graph = _train(task, _steps(LISTENER_STEPS, len(speech)), checkpoint, progress)
+    task = phonetic.PhoneticTask(Tape(speech), labels, LineBank(noises))
+    graph = _train(task, _steps(PHONETIC_STEPS, len(speech)), checkpoint)
     weights, biases = (part.detach().numpy() for part in task.classify.parameters())
-    return Listener(graph, weights.T, biases)
+    return PhoneticFrontEnd(graph, weights.T, biases)
 
 
 def _prepare(pool: Pool) -> None:
@@ -63,11 +62,10 @@ def _steps(most: int, samples: int) -> int:
 
 
 def _train(
-    task: speaker.SpeakerTask | listener.ListenerTask,
+    task: speaker.SpeakerTask | phonetic.PhoneticTask,
     steps: int,
     checkpoint: Path,
-    progress: Progress,
 ) -> Graph:
-    for step, _ in optimise(task, task.loss, steps, checkpoint):
-        progress(step / steps)
+    stage = f"Training the {task.network.NAME} network"
+    deque(track(optimise(task, task.loss, steps, checkpoint), steps, stage), maxlen=0)
     return export(task.network)

@@ -11,7 +11,7 @@ from torch.nn import functional
 from sayso.audio.filterbank import BANDS
 from sayso.audio.spectrum import RATE
 from sayso.training.lines import faded
-from sayso.training.networks.crops import SPEEDS, Switchboard, Tape, bands_of
+from sayso.training.networks.crops import SPEEDS, LineBank, Tape, bands_of
 from sayso.training.networks.layers import Residual, TimeDelay
 from sayso.units import Floats
 
@@ -21,12 +21,14 @@ BATCH = 250
 CROP_LENGTHS = (4000, 6400, 9600, 14400)  # samples: 0.5 to 1.8 s
 PIECE = int(0.6 * RATE)  # crops are joined from pieces, so that no sentence can be learnt by heart
 NEIGHBOURHOOD = 20 * RATE  # a crop's pieces lie this close, so that they share a sitting
-SHIFTED_SHARE = 0.5  # of the crops have their pitch moved, and are still the same person
+SHIFTED_SHARE = 0.5  # of the crops have their pitch moved, and are still the same speaker
 SEMITONES = np.arange(-3, 3.75, 0.25)
 
 
 class SpeakerNetwork(nn.Module):
     """Log-mel bands (batch, frames, BANDS) -> an embedding (batch, EMBEDDING)."""
+
+    NAME = "speaker"
 
     def __init__(self) -> None:
         super().__init__()
@@ -63,12 +65,12 @@ class SpeakerNetwork(nn.Module):
 class SpeakerTask(nn.Module):
     """Name the speaker and the speed of each crop."""
 
-    def __init__(self, voices: Sequence[Tape], weights: Floats, switchboard: Switchboard) -> None:
+    def __init__(self, voices: Sequence[Tape], weights: Floats, line_bank: LineBank) -> None:
         """`voices` holds each speaker's speech, and `weights` says how often each is drawn."""
         super().__init__()
         self.network = SpeakerNetwork()
         self.centres = nn.Parameter(0.1 * torch.randn(len(SPEEDS) * len(voices), EMBEDDING))
-        self._voices, self._switchboard = voices, switchboard
+        self._voices, self._line_bank = voices, line_bank
         self._shares = weights / weights.sum()
 
     def loss(self, rng: Generator, done: float) -> Tensor:
@@ -87,7 +89,7 @@ class SpeakerTask(nn.Module):
         for speed, group in zip(SPEEDS, speakers, strict=True):
             crops = np.stack([self._crop(each, round(length * speed), rng) for each in group])
             shifts = rng.choice(SEMITONES, len(crops)) * (rng.random(len(crops)) < SHIFTED_SHARE)
-            bands.append(bands_of(self._switchboard.carry(crops, length, rng), shifts))
+            bands.append(bands_of(self._line_bank.carry(crops, length, rng), shifts))
         labels = speakers * len(SPEEDS) + np.arange(len(SPEEDS))[:, None]
         return torch.from_numpy(_distort(np.concatenate(bands), rng)), torch.from_numpy(
             labels.ravel()

@@ -1,0 +1,64 @@
+"""Judging a call: score it, decide, and learn from it. Every interface comes here."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sayso.backend.backend import SPEAKER, Scores, TaskKind
+from sayso.backend.thresholds import STANDARD, Security
+from sayso.engine.model import Model, Observation, Voiceprint
+from sayso.policy.decision import Verdict, add_evidence, decide, is_borderline
+from sayso.policy.learning import Evidence, may_learn
+from sayso.scorers.base import Measures
+from sayso.words.password import Take
+
+
+@dataclass(frozen=True)
+class Task:
+    """What is asked of a call. Its kind names the scores that must pass."""
+
+    kind: TaskKind = "phrase"
+    prompt: str = ""  # the digits to say
+    security: Security = STANDARD
+    learn: bool = False
+    first: Scores | None = None  # of a borderline utterance that this one adds to
+
+    @staticmethod
+    def of(prompt: str, **options: Any) -> "Task":
+        """To say the digits of `prompt`, or else the pass-phrase."""
+        return Task("digits" if prompt else "phrase", prompt, **options)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    measures: Measures
+    scores: Scores
+    marks: Scores  # that the scores had to reach
+    verdict: Verdict
+    learned: Voiceprint | None = None  # with the call as a take, if it passed every gate
+
+    @property
+    def borderline(self) -> bool:
+        return is_borderline(self.scores, self.marks)
+
+
+def judge(model: Model, voiceprint: Voiceprint, call: Observation, task: Task) -> Judgement:
+    backend, measures = model.backend, model.measure(voiceprint, call, task.prompt)
+    scores = backend.scores(task.kind, measures)
+    if task.first:
+        scores = add_evidence(task.first, scores)
+    marks = backend.pass_marks(task.kind, task.security)
+    found = Judgement(measures, scores, marks, decide(scores, marks))
+
+    if not task.learn or task.first or not found.verdict.accepted:
+        return found
+    learn_mark = backend.thresholds[SPEAKER].standard + backend.learn_margin
+    if not may_learn(scores[SPEAKER], marks[SPEAKER], learn_mark, voiceprint.recent):
+        return found
+    # The enrolment alone must accept it too, so that no small steps can lead to another voice.
+    anchor = found
+    if voiceprint.has_learned:
+        anchor = judge(model, voiceprint.enrolled, call, replace(task, learn=False))
+    if not anchor.verdict.accepted:
+        return found
+    evidence = Evidence(scores[SPEAKER], anchor.scores[SPEAKER])
+    return replace(found, learned=model.adapt(voiceprint, Take(call, task.prompt), evidence))

@@ -1,0 +1,135 @@
+"""What a worker does for `score`: the steps of `verify`, on batches and without a store."""
+
+import math
+import pickle
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from sayso.audio import UnreadableAudio, read_utterance
+from sayso.backend.backend import SPEAKER, TEXT
+from sayso.backend.thresholds import Security
+from sayso.engine.judging import Judgement, Task, judge
+from sayso.engine.model import Model, Observation, Voiceprint
+from sayso.errors import InvalidInput, SaysoError, UnusableAudio
+from sayso.policy.enrolment import MIN_TAKES, RefusedEnrolment, check_digits
+from sayso.units import Bools, Floats
+from sayso.words.password import Password, Take
+
+Packed: TypeAlias = bytes  # made and read by the workers of one run, and opaque to the rest
+Recording: TypeAlias = str | Packed  # a path, or what `Worker.extract` made of it
+Problem: TypeAlias = SaysoError  # why trials have no scores: returned, and not raised
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A model to enrol. Its takes name recordings by number."""
+
+    name: str
+    password: Password
+    takes: tuple[Take[int], ...]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Trials as (model, recording, prompt), in order, with the models and recordings they name."""
+
+    trials: list[tuple[int, int, str]]
+    voiceprints: dict[int, Packed]
+    recordings: dict[int, Recording]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`scores` is (trials, 2): speaker and text, or NaN for a retry. `accepted` is (trials,)."""
+
+    scores: Floats
+    accepted: Bools
+    voiceprints: dict[int, Packed]  # those that learned
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class Worker:
+    """The model and the settings of a run: all that its workers share."""
+
+    model: Model
+    security: Security
+    learn: bool
+    channel: str | None
+    encoding: str | None
+
+    def extract(self, paths: Sequence[str]) -> list[Packed]:
+        return [pickle.dumps(self._extract(path)) for path in paths]
+
+    def enroll(self, batch: tuple[list[Candidate], dict[int, Recording]]) -> list[Packed | Problem]:
+        candidates, recordings = batch
+        calls = {number: self._extract(recording) for number, recording in recordings.items()}
+        results: list[Packed | Problem] = []
+        for candidate in candidates:
+            try:
+                results.append(pickle.dumps(self._enroll(candidate, calls)))
+            except (RefusedEnrolment, UnusableAudio, UnreadableAudio) as error:
+                message = f"model {candidate.name!r} is not enrolled: {error.args[0]}"
+                results.append(Problem(message, remedy=error.remedy))
+        return results
+
+    def score(self, batch: Batch) -> Outcome:
+        extract = cache(lambda number: self._extract(batch.recordings[number]))
+        voiceprints = {model: pickle.loads(packed) for model, packed in batch.voiceprints.items()}
+        scores = np.full((len(batch.trials), 2), np.nan)
+        accepted = np.zeros(len(batch.trials), bool)
+        learned, problems = set(), []
+        for row, (model, recording, prompt) in enumerate(batch.trials):
+            found = self._judge(voiceprints[model], extract(recording), prompt)
+            if isinstance(found, Problem):
+                problems.append(found)
+                continue
+            scores[row] = found.scores[SPEAKER], found.scores[TEXT]
+            accepted[row] = found.verdict.accepted
+            if found.learned:
+                voiceprints[model] = found.learned
+                learned.add(model)
+        changed = {model: pickle.dumps(voiceprints[model]) for model in learned}
+        return Outcome(scores, accepted, changed, problems)
+
+    def _extract(self, recording: Recording) -> Observation | Problem:
+        if isinstance(recording, bytes):
+            call: Observation | Problem = pickle.loads(recording)
+            return call
+        try:
+            utterance = read_utterance(recording, channel=self.channel, encoding=self.encoding)
+            return self.model.extract(utterance)
+        except (UnusableAudio, UnreadableAudio) as error:
+            if not Path(recording).is_file():  # it was there when the lists were read
+                raise InvalidInput(f"{recording}: a worker cannot find this file") from error
+            return error
+
+    def _enroll(self, candidate: Candidate, calls: dict[int, Observation | Problem]) -> Voiceprint:
+        if len(candidate.takes) < MIN_TAKES:
+            raise RefusedEnrolment(f"it has {len(candidate.takes)} of the {MIN_TAKES} takes needed")
+        check_digits(candidate.password, (take.digits for take in candidate.takes))
+        takes = []
+        for take in candidate.takes:
+            if isinstance(call := calls[take.data], Problem):
+                raise call
+            takes.append(Take(call, take.digits))
+        return self.model.enroll(candidate.password, takes)
+
+    def _judge(
+        self, voiceprint: Voiceprint, call: Observation | Problem, prompt: str
+    ) -> Judgement | Problem:
+        if isinstance(call, Problem):
+            return call
+        task = Task.of(prompt, security=self.security, learn=self.learn)
+        try:
+            found = judge(self.model, voiceprint, call, task)
+        except UnusableAudio as error:
+            return error
+        if math.isfinite(sum(found.scores.values())):
+            return found
+        return Problem("the model gave a score that is not finite")

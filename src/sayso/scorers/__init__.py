@@ -1,0 +1,1 @@
+"""Scorers: each turns takes into a template, and a template and a call into named measures."""

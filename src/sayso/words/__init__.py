@@ -1,0 +1,1 @@
+"""Passwords as word HMMs, on any features: building, aligning and checking them."""
