@@ -15,8 +15,8 @@ import typer
 
 from sayso import examples
 from sayso.audio import Audio, Source, read_recording, read_utterance
+from sayso.corpus import by_recording, read_corpus, read_segments
 from sayso.errors import UnusableAudio
-from sayso.training.corpus import by_recording, read_corpus, read_segments
 from sayso.training.lines import random_line
 
 sys.path.append(str(Path(__file__).parents[1] / "tools"))

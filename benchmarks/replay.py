@@ -26,8 +26,8 @@ from sayso import examples
 from sayso.audio import Audio, Utterance, read_audio, read_recording, read_utterance
 from sayso.audio.fingerprint import fingerprint, is_replay
 from sayso.audio.spectrum import RATE
+from sayso.corpus import read_corpus, read_segments
 from sayso.errors import UnusableAudio
-from sayso.training.corpus import read_corpus, read_segments
 from sayso.training.lines import NOISE_LENGTH, clean_line, random_line, recode
 
 CORPORA = ("dev-ar", "dev-zh", "dev-digits-en", "dev-en")

@@ -8,7 +8,7 @@ import pytest
 import sayso
 
 SOURCE = Path(sayso.__file__).parent
-BASICS = {"archive", "errors", "files", "parallel", "progress", "units"}
+BASICS = {"archive", "corpus", "errors", "files", "parallel", "progress", "units"}
 WORDS = {"audio", "hmm", "lexicon", "words"}
 ENGINE = WORDS | {"scorers", "backend", "policy", "engine"}
 MAY_USE = {
@@ -19,7 +19,7 @@ MAY_USE = {
     "store": set(),
     "backend": set(),
     "words": WORDS,
-    "scorers": WORDS,
+    "scorers": WORDS | {"backend"},
     "policy": WORDS | {"backend"},
     "engine": ENGINE,
     "verifier": ENGINE | {"store"},

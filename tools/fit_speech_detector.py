@@ -19,7 +19,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from sayso.audio import read_recording
 from sayso.audio.spectrum import HOP, RATE, WINDOW, power_spectrum
 from sayso.audio.vad import BANDS, DILATIONS, STRIDE, WEIGHTS, band_power, detector_input
-from sayso.training.corpus import by_recording, read_corpus, read_segments
+from sayso.corpus import by_recording, read_corpus, read_segments
 from sayso.training.lines import CODECS, random_line, recode, unit_power
 from sayso.units import Bools, Floats
 

@@ -18,6 +18,7 @@ __all__ = [  # noqa: F405
     "Audio",
     "Challenge",
     "Decision",
+    "EncoderInfo",
     "Event",
     "InvalidInput",
     "NoChallenge",

@@ -22,6 +22,8 @@ def reference(samples, rate, window):
 @pytest.mark.parametrize("window", ["povey", "hamming"])
 @pytest.mark.parametrize("rate", [8000, 16000])
 def test_the_encoders_filterbank_is_kaldis(rate, window):
-    samples = read_audio(examples.phrase("ana", 1)).samples.astype(np.float32)
-    expected = reference(soxr.resample(samples, 8000, rate), rate, window)
-    assert kaldi_log_mel(samples, rate, window) == pytest.approx(expected, abs=0.02)
+    audio = read_audio(examples.phrase("ana", 1))
+    expected = reference(soxr.resample(audio.samples.astype(np.float32), 8000, rate), rate, window)
+    assert kaldi_log_mel(audio, rate, window, np.ones(len(expected), bool)) == pytest.approx(
+        expected, abs=0.02
+    )

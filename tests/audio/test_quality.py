@@ -3,8 +3,8 @@ import pytest
 
 from sayso import examples
 from sayso.audio import Audio, AudioFile, Utterance, read_audio, read_recording, read_utterance
+from sayso.corpus import read_corpus, read_segments
 from sayso.errors import UnusableAudio
-from sayso.training.corpus import read_corpus, read_segments
 from sayso.training.lines import CODECS, random_line, recode
 from tests.audio.sounds import CALL, RATE, saved
 

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from sayso.audio import Audio, Utterance, read_utterance
+from sayso.corpus import read_corpus, read_segments
 from sayso.engine.catalog import load_model
 from sayso.lexicon import english, spanish
 from sayso.metrics import eer
-from sayso.training.corpus import read_corpus, read_segments
 from sayso.training.lines import clean_line
 from sayso.training.voices import is_held_out
 from sayso.words.password import Take

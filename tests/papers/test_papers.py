@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from sayso.corpus import Corpus, Segment
 from sayso.errors import InvalidInput
 from sayso.papers.calls import strings_to_test
 from sayso.papers.claims import Claim
@@ -15,7 +16,6 @@ from sayso.papers.reproduction import reproduce
 from sayso.papers.results import Estimate
 from sayso.papers.trials import Attempt, Client
 from sayso.papers.yoma import scenario
-from sayso.training.corpus import Corpus, Segment
 from tests.command import sayso
 from tests.talkers import write_talkers
 

@@ -15,10 +15,10 @@ from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from sayso import examples
+from sayso.corpus import read_corpus, read_segments
 from sayso.server import switchboard
 from sayso.server.sockets import MAX_MESSAGE_BYTES
 from sayso.store import calls
-from sayso.training.corpus import read_corpus, read_segments
 from tests.server.frames import FRAMES, dial, spoken
 from tests.server.serving import TAKES, path, problem, serve_in_thread, wait_until
 

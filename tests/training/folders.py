@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from sayso.training.corpus import read_corpus
+from sayso.corpus import read_corpus
 
 
 def keenest(corpus_folder, count):

@@ -5,11 +5,11 @@ import pytest
 
 from sayso.archive import pack, unpack
 from sayso.audio import Utterance
+from sayso.corpus import Corpus, read_corpus, read_segments
 from sayso.errors import InvalidInput
 from sayso.parallel import workers
 from sayso.scorers.cepstral import CepstralScorer
 from sayso.training.acoustic import corpus_lexicon, train_cepstral_scorer, transcribe
-from sayso.training.corpus import Corpus, read_corpus, read_segments
 from sayso.training.lines import clean_line
 from sayso.training.phone_training import Example, align_example
 from sayso.words.password import Password, Take

@@ -8,10 +8,10 @@ import pytest
 
 from sayso import Verifier, examples
 from sayso.archive import pack
+from sayso.corpus import read_corpus
 from sayso.engine.catalog import load_model
 from sayso.parallel import workers
 from sayso.training import trials
-from sayso.training.corpus import read_corpus
 from sayso.training.trainer import Trainer
 from sayso.training.voices import is_held_out
 from tests.cluster import kill_a_worker, two_workers

@@ -2,7 +2,7 @@
 
 from sayso.audio.containers import ENCODINGS, AudioFile
 from sayso.audio.quality import check_quality
-from sayso.audio.reading import Source, naming, read_audio, read_recording
+from sayso.audio.reading import Source, naming, read_audio, read_call, read_recording
 from sayso.audio.sound import MAX_BYTES, MAX_SECONDS, Audio, UnreadableAudio
 from sayso.audio.utterance import Utterance
 
@@ -26,7 +26,7 @@ def read_utterance(
     source: Source, *, channel: str | None = None, encoding: str | None = None
 ) -> Utterance:
     """Read a call and check its quality. Errors name the file, if `source` has a name."""
-    utterance = Utterance(read_audio(source, channel=channel, encoding=encoding))
+    utterance = read_call(source, channel=channel, encoding=encoding)
     with naming(source):
         check_quality(utterance)
     return utterance

@@ -14,14 +14,14 @@ SIDES = {"left": 0, "right": 1}
 MIN_LIKENESS = 0.8
 
 
-def caller_channel(samples: Ints, channel: str | None) -> Ints:
-    """8 kHz (samples, channels) -> (samples,). Mono is the caller, whatever `channel` says."""
+def caller_channel(samples: Ints, channel: str | None) -> int:
+    """Of 8 kHz (samples, channels). Mono is the caller, whatever `channel` says."""
     if channel is not None and channel.lower() not in SIDES:
         raise InvalidInput(f"the channel must be left or right, not {channel!r}")
     if samples.shape[1] == 1 or (samples == samples[:, :1]).all():
-        return samples[:, 0]
+        return 0
     if channel is not None:
-        return samples[:, SIDES[channel.lower()]]
+        return SIDES[channel.lower()]
     sides = [Utterance(Audio(side, RATE)) for side in samples.T]
     talkers = [side for side in sides if side.speech.any()]
     loudest = max(talkers or sides, key=lambda side: float(side.power.sum()))
@@ -31,7 +31,7 @@ def caller_channel(samples: Ints, channel: str | None) -> Ints:
             "ambiguous_channel",
             remedy=Remedy("channel", "choose the caller's with {} left or right"),
         )
-    return loudest.audio.samples
+    return sides.index(loudest)
 
 
 def _likeness(one: Utterance, other: Utterance) -> float:

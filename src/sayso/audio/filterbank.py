@@ -1,9 +1,11 @@
 """The networks' front ends: log-mel bands with the line's colouring removed."""
 
 import numpy as np
+import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sayso.audio.spectrum import FRAME_RATE, RATE, mel_filters
+from sayso.audio.sound import Audio
+from sayso.audio.spectrum import FRAME_RATE, mel_filters
 from sayso.units import Bools, Floats
 
 BANDS = 64
@@ -11,7 +13,7 @@ _FLOOR = 3e-5  # of the mean band's power (-45 dB): below it, digital silence eq
 _HALF_WEIGHT = 0.2  # of the mean frame's power: a frame this quiet counts half in the band means
 _PAUSE_KEPT = 6  # frames on each side of a pause
 _KALDI_LEVEL = 0.05  # root mean square: with one level, the floor of the empty bands is one too
-_KALDI_LEAST = RATE // 2  # samples; less is repeated, since deep encoders fail on a few frames
+_KALDI_LEAST = 50  # frames; fewer are repeated, since deep encoders fail on a handful
 
 
 def log_mel(power: Floats) -> Floats:
@@ -34,20 +36,22 @@ def without_pauses(speech: Bools) -> Bools:
     return near if near.any() else ~near
 
 
-def kaldi_log_mel(samples: Floats, rate: int, window: str) -> Floats:
-    """8 kHz samples -> (frames, 80): Kaldi's filterbank at `rate`, less each band's mean."""
-    import soxr
-
+def kaldi_log_mel(audio: Audio, rate: int, window: str, kept: Bools) -> Floats:
+    """(frames, 80): Kaldi's filterbank at `rate` on the `kept` frames, less each band's mean."""
     length, hop = rate * 25 // 1000, rate // FRAME_RATE
     size = 1 << (length - 1).bit_length()
-    wide = soxr.resample(np.resize(samples, max(len(samples), _KALDI_LEAST)), RATE, rate)
-    wide *= _KALDI_LEVEL / (wide.std() + 1e-9)
-    frames = sliding_window_view(wide, length)[::hop]
-    frames = frames - frames.mean(axis=1, keepdims=True)
+    samples = audio.samples.astype(np.float32)
+    if audio.rate != rate:
+        samples = soxr.resample(samples, audio.rate, rate)
+    frames = sliding_window_view(np.pad(samples, (0, max(length - len(samples), 0))), length)[::hop]
+    places = np.minimum(np.flatnonzero(kept), len(frames) - 1)
+    frames = frames[np.resize(places, max(len(places), _KALDI_LEAST))]
+    frames -= frames.mean(axis=1, keepdims=True)
+    frames *= _KALDI_LEVEL / (frames.std() + 1e-9)
     frames -= 0.97 * np.column_stack([frames[:, 0], frames[:, :-1]])
     taper = np.hamming(length) if window == "hamming" else np.hanning(length) ** 0.85
-    power = np.abs(np.fft.rfft(frames * taper, size)) ** 2
-    bands = power @ mel_filters(80, 20, rate / 2, rate, size)
+    spectrum = np.fft.rfft(frames * taper.astype(np.float32), size, norm="forward") * size
+    bands = (spectrum.real**2 + spectrum.imag**2) @ mel_filters(80, 20, rate / 2, rate, size)
     logs = np.log(np.maximum(bands, np.finfo(np.float32).eps), dtype=np.float32)
     centred: Floats = logs - logs.mean(axis=0)
     return centred

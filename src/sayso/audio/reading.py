@@ -1,4 +1,4 @@
-"""Whatever the user brings, to one caller's sound as 8 kHz mono int16."""
+"""Whatever the user brings, to one caller's sound as mono int16."""
 
 import math
 import os
@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 import soxr
 
+from sayso.audio.bandwidth import WIDE_RATE, is_wideband
 from sayso.audio.channels import caller_channel
 from sayso.audio.containers import AudioFile, decode
 from sayso.audio.sound import (
@@ -21,28 +22,42 @@ from sayso.audio.sound import (
     check_duration,
 )
 from sayso.audio.spectrum import RATE
+from sayso.audio.utterance import Utterance
 from sayso.errors import SaysoError, UnusableAudio
+from sayso.units import Ints
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | AudioFile | Audio
 
 
 def read_audio(source: Source, *, channel: str | None = None, encoding: str | None = None) -> Audio:
-    """Read one call, within the limits on bytes and duration.
+    """Read one call at 8 kHz, within the limits on bytes and duration.
 
     `channel` is the caller's side of a stereo call, and `encoding` the codec of a headerless file.
     """
+    return read_call(source, channel=channel, encoding=encoding).audio
+
+
+def read_call(
+    source: Source, *, channel: str | None = None, encoding: str | None = None
+) -> Utterance:
+    """As `read_audio`, and at 16 kHz too if the call has speech above the telephone band."""
     with naming(source):
         if isinstance(source, Audio):
             check_duration(source.seconds)
-            return _to_telephone(source, channel)
-        return _to_telephone(decode(_load(source), encoding, MAX_SECONDS), channel)
+            return _caller(source, channel)
+        return _caller(decode(_load(source), encoding, MAX_SECONDS), channel)
 
 
-def read_recording(path: str | os.PathLike[str]) -> Audio:
-    """Read a corpus's recording, however long it is."""
+def restore(audio: Audio) -> Utterance:
+    """An utterance again, from its `widest` audio."""
+    return Utterance(audio) if audio.rate == RATE else Utterance(resampled(audio, RATE), audio)
+
+
+def read_recording(path: str | os.PathLike[str], wide: bool = False) -> Audio:
+    """Read a corpus's recording, however long it is: at 8 kHz, or as `Utterance.widest`."""
     with naming(path):
         file = AudioFile(_read(path, -1), os.fspath(path))
-        return _to_telephone(decode(file, None, math.inf), None)
+        return _caller(decode(file, None, math.inf), None, wide).widest
 
 
 @contextmanager
@@ -81,11 +96,30 @@ def _read(path: str | os.PathLike[str], size: int) -> bytes:
         raise UnreadableAudio("not a valid file name") from error
 
 
-def _to_telephone(audio: Audio, channel: str | None) -> Audio:
-    samples = audio.samples.reshape(len(audio.samples), -1)
-    if audio.rate != RATE or samples.dtype != np.int16:
-        scaled = samples.astype(np.float32) * (1 if samples.dtype == np.int16 else FULL_SCALE)
-        if audio.rate != RATE:
-            scaled = soxr.resample(scaled, audio.rate, RATE)
-        samples = np.rint(scaled).clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
-    return Audio(np.ascontiguousarray(caller_channel(samples, channel)), RATE)
+def resampled(audio: Audio, rate: int) -> Audio:
+    """As int16 at `rate`."""
+    samples = audio.samples
+    if audio.rate == rate and samples.dtype == np.int16:
+        return audio
+    scaled = samples.astype(np.float32) * (1 if samples.dtype == np.int16 else FULL_SCALE)
+    if audio.rate != rate:
+        scaled = soxr.resample(scaled, audio.rate, rate)
+    return Audio(np.rint(scaled).clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16), rate)
+
+
+def _caller(audio: Audio, channel: str | None, keep_wide: bool = True) -> Utterance:
+    narrow = resampled(audio, RATE)
+    side = caller_channel(_columns(narrow), channel)
+    if keep_wide and audio.rate > RATE:
+        wide = resampled(_side(audio, side), WIDE_RATE)
+        if is_wideband(wide.samples):
+            return restore(wide)
+    return Utterance(_side(narrow, side))
+
+
+def _columns(audio: Audio) -> Ints:
+    return audio.samples.reshape(len(audio.samples), -1)
+
+
+def _side(audio: Audio, side: int) -> Audio:
+    return Audio(np.ascontiguousarray(_columns(audio)[:, side]), audio.rate)

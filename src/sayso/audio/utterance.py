@@ -16,11 +16,17 @@ class Utterance:
     """Audio as `read_audio` gives it. Each analysis is made once, when it is first asked for."""
 
     audio: Audio
+    wide: Audio | None = None  # the same at 16 kHz, if it has speech above the telephone band
 
     def __post_init__(self) -> None:
         samples = self.audio.samples
         if self.audio.rate != RATE or samples.dtype != np.int16 or samples.ndim != 1:
             raise ValueError("an utterance is 8 kHz mono int16: pass the audio through read_audio")
+
+    @property
+    def widest(self) -> Audio:
+        """All that there is to store."""
+        return self.wide or self.audio
 
     @cached_property
     def samples(self) -> Floats:

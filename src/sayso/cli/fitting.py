@@ -36,10 +36,10 @@ def train(
     """Build a model from transcribed speech. Run it again to resume after an interruption."""
     with needs_extra("research"):
         from sayso.training.trainer import Trainer
+    from sayso.corpus import read_corpus
     from sayso.engine.catalog import save_model
     from sayso.files import check_output
     from sayso.parallel import workers
-    from sayso.training.corpus import read_corpus
     from sayso.training.voices import read_noises
 
     check_output(output)
@@ -71,11 +71,11 @@ def calibrate(
     """Refit a model's back end, fusion and thresholds on your own calls."""
     with needs_extra("research"):
         from sayso.training import calibration
+    from sayso.corpus import read_corpus
     from sayso.engine.catalog import load_model, save_model
+    from sayso.engine.encoder_files import read_encoder
     from sayso.files import check_output
     from sayso.parallel import workers
-    from sayso.training.corpus import read_corpus
-    from sayso.training.encoders import read_encoder
     from sayso.training.voices import read_noises
 
     check_output(output, inputs=[encoder] if encoder else ())

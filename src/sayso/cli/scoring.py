@@ -23,6 +23,15 @@ def score(
         bool, Option("--learn", help="Let each model learn from its trials, in file order.")
     ] = False,
     model: options.Model = None,
+    encoder: Annotated[
+        str | None,
+        Option(
+            metavar="FILE|NAME", help="A pretrained ONNX speaker model, or one on Hugging Face."
+        ),
+    ] = None,
+    cohort: Annotated[
+        bool, Option(help="Treat the enrolment list as one store, or each model as alone in one.")
+    ] = True,
     security: options.Security = "1%",
     language: options.Language = None,
     lexicon: options.Lexicon = None,
@@ -39,6 +48,8 @@ def score(
         trials,
         output,
         model=model,
+        encoder=encoder,
+        cohort=cohort,
         security=security,
         learn=learn,
         language=language,

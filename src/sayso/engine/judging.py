@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sayso.backend.backend import SPEAKER, Scores, TaskKind
+from sayso.backend.cohort import NO_COHORT, Cohort
 from sayso.backend.thresholds import STANDARD, Security
 from sayso.engine.model import Model, Observation, Voiceprint
 from sayso.policy.decision import Verdict, add_evidence, decide, is_borderline
@@ -41,8 +42,11 @@ class Judgement:
         return is_borderline(self.scores, self.marks)
 
 
-def judge(model: Model, voiceprint: Voiceprint, call: Observation, task: Task) -> Judgement:
-    backend, measures = model.backend, model.measure(voiceprint, call, task.prompt)
+def judge(
+    model: Model, voiceprint: Voiceprint, call: Observation, task: Task, cohort: Cohort = NO_COHORT
+) -> Judgement:
+    """`cohort` must not hold the caller whose voiceprint this is."""
+    backend, measures = model.backend, model.measure(voiceprint, call, task.prompt, cohort)
     scores = backend.scores(task.kind, measures)
     if task.first:
         scores = add_evidence(task.first, scores)
@@ -57,7 +61,7 @@ def judge(model: Model, voiceprint: Voiceprint, call: Observation, task: Task) -
     # The enrolment alone must accept it too, so that no small steps can lead to another voice.
     anchor = found
     if voiceprint.has_learned:
-        anchor = judge(model, voiceprint.enrolled, call, replace(task, learn=False))
+        anchor = judge(model, voiceprint.enrolled, call, replace(task, learn=False), cohort)
     if not anchor.verdict.accepted:
         return found
     evidence = Evidence(scores[SPEAKER], anchor.scores[SPEAKER])

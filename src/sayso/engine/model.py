@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 
 from sayso.audio import Utterance
 from sayso.backend.backend import Backend
+from sayso.backend.cohort import NO_COHORT, Cohort, Vectors
 from sayso.policy.learning import DRIFT_RUN, MAX_LEARNED, Evidence
-from sayso.scorers.base import Adapted, AnyScorer, Measures, Role, Spans
+from sayso.scorers.base import Adapted, AnyScorer, Measures, Role, Scorer, Spans
 from sayso.words.password import Password, Take
 
 Observation: TypeAlias = dict[str, Any]  # one recording's features, by the name of the scorer
@@ -62,15 +63,34 @@ class Model:
         recent = (*voiceprint.recent, evidence)[-DRIFT_RUN:] if evidence else ()
         return Voiceprint(templates, recent)
 
-    def measure(self, voiceprint: Voiceprint, call: Observation, prompt: str = "") -> Measures:
+    def measure(
+        self,
+        voiceprint: Voiceprint,
+        call: Observation,
+        prompt: str = "",
+        cohort: Cohort = NO_COHORT,
+    ) -> Measures:
         """Every scorer's measures, each named as in "network.cosine"."""
+        measures: Measures = {}
+        for name, scorer in self.scorers.items():
+            template, features = voiceprint.templates[name].current, call[name]
+            found = scorer.compare(template, features, prompt)
+            found |= scorer.normalise(template, features, cohort, name)
+            measures |= {f"{name}.{measure}": value for measure, value in found.items()}
+        return measures
+
+    def vectors(self, voiceprint: Voiceprint) -> Vectors:
+        """What a caller gives to the cohort. It is of the enrolment, so no call can move it."""
         return {
-            f"{name}.{measure}": value
-            for name, scorer in self.scorers.items()
-            for measure, value in scorer.compare(
-                voiceprint.templates[name].current, call[name], prompt
-            ).items()
+            f"{name}.{space}": vector
+            for name, template in voiceprint.templates.items()
+            for space, vector in self.scorers[name].vectors(template.enrolled).items()
         }
+
+    @property
+    def cohort_scorers(self) -> list[str]:
+        """Those that give `vectors`."""
+        return [n for n, each in self.scorers.items() if type(each).vectors is not Scorer.vectors]
 
     def align(self, voiceprint: Voiceprint, call: Observation, prompt: str = "") -> Spans:
         """When each word starts and ends; nothing if the call cannot hold them."""

@@ -10,8 +10,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from sayso.backend.cohort import choose
 from sayso.backend.thresholds import parse_security
 from sayso.engine.catalog import load_model
+from sayso.engine.encoder import with_encoder
+from sayso.engine.encoder_files import read_encoder
 from sayso.engine.model import Model
 from sayso.evaluation import batches
 from sayso.evaluation.lists import Lists, read_lists
@@ -53,6 +56,8 @@ def score(
     output: str | Path,
     *,
     model: str | Path | Model | None = None,
+    encoder: str | Path | None = None,
+    cohort: bool = True,
     security: str | float = "1%",
     learn: bool = False,
     language: str | None = None,
@@ -64,26 +69,34 @@ def score(
 ) -> Scored:
     """Write the trial rows, in order, with their scores and decisions added.
 
-    Each recording is decoded and analysed once. The result is the same for any `jobs` or `cluster`.
+    The enrolment list stands for a store, so its models are the cohort; without `cohort`, each is
+    alone in a new store. Each recording is decoded and analysed once. The result is the
+    same for any `jobs` or `cluster`.
     """
     lists = read_lists(Path(enroll), Path(trials))
-    others = [file for file in (model, lexicon) if isinstance(file, str | Path)]
+    others = [file for file in (model, lexicon, encoder) if isinstance(file, str | Path)]
     check_output(Path(output), chain([enroll, trials], others, lists.paths))
-    worker = Worker(load_model(model), parse_security(security), learn, channel, encoding)
-    candidates = _candidates(lists, language, Path(lexicon) if lexicon else None)
+    loaded = load_model(model)
+    if encoder:
+        loaded = with_encoder(loaded, read_encoder(encoder))
+    members = choose(range(len(lists.enrolments))) if cohort and loaded.cohort_scorers else []
+    worker = Worker(loaded, parse_security(security), learn, channel, encoding)
+    candidates = _candidates(lists, members, language, Path(lexicon) if lexicon else None)
     with workers(jobs, cluster) as pool, empty_shelf() as features, empty_shelf() as voiceprints:
         run = _Run(lists, worker, pool, features, voiceprints, problems={})
-        scores, accepted = run.complete(candidates)
+        scores, accepted = run.complete(candidates, members)
     _write_scores(Path(output), lists.table, scores, accepted)
     retries = int(np.isnan(scores[:, 0]).sum())
     return Scored(len(scores), int(accepted.sum()), retries, tuple(run.problems.values()))
 
 
-def _candidates(lists: Lists, language: str | None, lexicon: Path | None) -> dict[int, Candidate]:
-    """The models that have trials, by number."""
+def _candidates(
+    lists: Lists, members: list[int], language: str | None, lexicon: Path | None
+) -> dict[int, Candidate]:
+    """The models that have trials or are in the cohort, by number."""
     password = cache(make_password)
     candidates = {}
-    for number in sorted(set(lists.models.tolist())):
+    for number in sorted({*lists.models.tolist(), *members}):
         model = lists.enrolments[number]
         candidates[number] = Candidate(
             model.name,
@@ -93,7 +106,7 @@ def _candidates(lists: Lists, language: str | None, lexicon: Path | None) -> dic
     return candidates
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Run:
     """Feeds the workers, and keeps what one batch leaves for another."""
 
@@ -104,7 +117,9 @@ class _Run:
     voiceprints: Shelf  # of the models that could be enrolled
     problems: dict[str, Problem]  # by message
 
-    def complete(self, candidates: dict[int, Candidate]) -> tuple[Floats, Bools]:
+    def complete(
+        self, candidates: dict[int, Candidate], members: list[int]
+    ) -> tuple[Floats, Bools]:
         """Every trial's scores (trials, 2), NaN for a retry, and whether it passed (trials,)."""
         models, recordings = self.lists.models, self.lists.recordings
         groups = _cut(list(candidates), batches.RECORDINGS // MIN_TAKES)
@@ -115,6 +130,8 @@ class _Run:
         calls = (recordings[rows].tolist() for rows in chain.from_iterable(rounds))
         self._extract(batches.repeated(chain(map(self._takes, groups), calls)))
         self._enroll(groups, candidates)
+        enrolled = {n: self.voiceprints[n] for n in members if n in self.voiceprints}
+        self.worker = self.worker.with_cohort(enrolled)
         return self._score(rounds)
 
     def _extract(self, recordings: list[int]) -> None:

@@ -3,7 +3,7 @@
 import math
 import pickle
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TypeAlias
@@ -12,6 +12,7 @@ import numpy as np
 
 from sayso.audio import UnreadableAudio, read_utterance
 from sayso.backend.backend import SPEAKER, TEXT
+from sayso.backend.cohort import NO_COHORT, Cohort
 from sayso.backend.thresholds import Security
 from sayso.engine.judging import Judgement, Task, judge
 from sayso.engine.model import Model, Observation, Voiceprint
@@ -62,6 +63,7 @@ class Worker:
     learn: bool
     channel: str | None
     encoding: str | None
+    cohort: Cohort = NO_COHORT
 
     def extract(self, paths: Sequence[str]) -> list[Packed]:
         return [pickle.dumps(self._extract(path)) for path in paths]
@@ -78,14 +80,19 @@ class Worker:
                 results.append(Problem(message, remedy=error.remedy))
         return results
 
+    def with_cohort(self, members: dict[int, Packed]) -> "Worker":
+        vectors = {n: self.model.vectors(pickle.loads(packed)) for n, packed in members.items()}
+        return replace(self, cohort=Cohort.of(vectors))
+
     def score(self, batch: Batch) -> Outcome:
         extract = cache(lambda number: self._extract(batch.recordings[number]))
         voiceprints = {model: pickle.loads(packed) for model, packed in batch.voiceprints.items()}
+        others = cache(self.cohort.without)
         scores = np.full((len(batch.trials), 2), np.nan)
         accepted = np.zeros(len(batch.trials), bool)
         learned, problems = set(), []
         for row, (model, recording, prompt) in enumerate(batch.trials):
-            found = self._judge(voiceprints[model], extract(recording), prompt)
+            found = self._judge(voiceprints[model], extract(recording), prompt, others(model))
             if isinstance(found, Problem):
                 problems.append(found)
                 continue
@@ -121,13 +128,13 @@ class Worker:
         return self.model.enroll(candidate.password, takes)
 
     def _judge(
-        self, voiceprint: Voiceprint, call: Observation | Problem, prompt: str
+        self, voiceprint: Voiceprint, call: Observation | Problem, prompt: str, others: Cohort
     ) -> Judgement | Problem:
         if isinstance(call, Problem):
             return call
         task = Task.of(prompt, security=self.security, learn=self.learn)
         try:
-            found = judge(self.model, voiceprint, call, task)
+            found = judge(self.model, voiceprint, call, task, others)
         except UnusableAudio as error:
             return error
         if math.isfinite(sum(found.scores.values())):

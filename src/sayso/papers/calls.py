@@ -9,9 +9,9 @@ import numpy as np
 
 from sayso.audio import Utterance
 from sayso.audio.spectrum import RATE
+from sayso.corpus import read_segments
 from sayso.papers.design import Design
 from sayso.scorers.world import FrontEnd, cepstral_track
-from sayso.training.corpus import read_segments
 from sayso.training.lines import Line, clean_line, random_line
 from sayso.units import Floats, Seconds
 from sayso.words.alignment import Track

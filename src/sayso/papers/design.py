@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from sayso.corpus import Corpus, Segment
 from sayso.errors import InvalidInput
 from sayso.lexicon import Phones, read_lexicon
-from sayso.training.corpus import Corpus, Segment
 from sayso.words.password import DIGITS
 
 MIN_TAKES = 6  # of each word: Fredouille's five training sessions, and a test

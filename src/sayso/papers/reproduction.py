@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from sayso.corpus import read_corpus
 from sayso.files import check_output
 from sayso.papers.bench import Findings, Study
 from sayso.papers.calls import make_calls
@@ -12,7 +13,6 @@ from sayso.papers.results import Results
 from sayso.papers.yoma import run_yoma
 from sayso.parallel import workers
 from sayso.progress import track
-from sayso.training.corpus import read_corpus
 
 REPORT, TABLE = "report.html", "results.tsv"
 

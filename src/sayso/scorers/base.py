@@ -12,7 +12,8 @@ from typing import Any, ClassVar, Generic, TypeAlias, TypeVar, get_args
 
 from sayso.archive import pack
 from sayso.audio import Utterance, vad
-from sayso.units import Seconds
+from sayso.backend.cohort import Cohort
+from sayso.units import Floats, Seconds
 from sayso.words.password import Password, Take
 
 Features = TypeVar("Features")  # of one recording
@@ -82,6 +83,14 @@ class Scorer(ABC, Generic[Features, Template, Summary]):
     def spans(self, template: Template, call: Features, prompt: str = "") -> Spans:
         """When each word starts and ends; nothing if this scorer cannot tell."""
         return ()
+
+    def vectors(self, template: Template) -> dict[str, Floats]:
+        """What a caller gives to the cohort: unit vectors, by the name of their space."""
+        return {}
+
+    def normalise(self, template: Template, call: Features, cohort: Cohort, name: str) -> Measures:
+        """More measures, against the other callers' `vectors`, which are in "NAME.SPACE"."""
+        return {}
 
     @cached_property
     def digest(self) -> str:

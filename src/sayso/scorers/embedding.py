@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, cast
 
 import numpy as np
 
-from sayso.audio import Utterance
+from sayso.audio import Audio, Utterance
 from sayso.audio.filterbank import kaldi_log_mel, log_mel, without_pauses
+from sayso.audio.spectrum import RATE
+from sayso.backend.cohort import ENOUGH, Cohort
 from sayso.scorers.base import Measures, Role, Scorer
 from sayso.scorers.graph import Graph
 from sayso.units import Floats
@@ -15,6 +17,7 @@ from sayso.words.password import Password, Take
 
 SHORT = 120  # frames
 STRIDE = 4  # frames to a step of the speaker network
+LEAST_SPREAD = 1e-3  # keeps a score finite where the cohort is one voice
 
 
 @dataclass(frozen=True)
@@ -36,12 +39,24 @@ class Wccn:
         return unit((embeddings - self.centre) @ self.matrix)
 
 
-@dataclass(frozen=True)
-class EmbeddingScorer(Scorer[Floats, Floats, Floats], kind="embedding"):
-    """sayso's own speaker network or, with a `front_end`, a pretrained encoder.
+@dataclass
+class Embeddings:
+    """Of one recording, or summed over a caller's takes."""
 
-    A template is the sum of its takes' embeddings.
-    """
+    narrow: Floats | None  # in the telephone band
+    wide: Floats | None = None
+
+
+@dataclass
+class CallEmbeddings(Embeddings):
+    """A wideband call is seldom judged in the telephone band, so that embedding waits."""
+
+    audio: Audio | None = None  # at 8 kHz, until `narrow` is made
+
+
+@dataclass(frozen=True)
+class EmbeddingScorer(Scorer[CallEmbeddings, Embeddings, Embeddings], kind="embedding"):
+    """sayso's own speaker network or, with a `front_end`, a pretrained encoder."""
 
     graph: Graph
     wccn: Wccn | None = None
@@ -49,30 +64,80 @@ class EmbeddingScorer(Scorer[Floats, Floats, Floats], kind="embedding"):
 
     roles: ClassVar = {"cosine": Role.TEXT_INDEPENDENT}
 
-    def extract(self, utterance: Utterance) -> Floats:
-        embedding = self.extract_embedding(utterance)
+    def extract(self, utterance: Utterance) -> CallEmbeddings:
+        if utterance.wide and self.front_end and self.front_end.rate > RATE:
+            return CallEmbeddings(None, self._embed(utterance, wide=True), utterance.audio)
+        return CallEmbeddings(self._embed(utterance))
+
+    def enroll(self, password: Password, takes: Sequence[Take[CallEmbeddings]]) -> Embeddings:
+        wide = [take.data.wide for take in takes if take.data.wide is not None]
+        narrow = np.sum([self._narrow(take.data) for take in takes], axis=0)
+        return Embeddings(narrow, np.sum(wide, axis=0) if 2 * len(wide) > len(takes) else None)
+
+    def summarise(self, enrolled: Embeddings, take: Take[CallEmbeddings]) -> Embeddings:
+        return Embeddings(self._narrow(take.data), take.data.wide)
+
+    def adapt(self, enrolled: Embeddings, learned: Sequence[Embeddings]) -> Embeddings:
+        def total(first: Floats | None, *more: Floats | None) -> Floats | None:
+            return first if first is None else sum((m for m in more if m is not None), first)
+
+        everything = [enrolled, *learned]
+        return Embeddings(
+            total(*(each.narrow for each in everything)), total(*(each.wide for each in everything))
+        )
+
+    def compare(self, template: Embeddings, call: CallEmbeddings, prompt: str = "") -> Measures:
+        own, other = self._pair(template, call, _both_wide(template, call))
+        return {"cosine": float(own @ other)}
+
+    def vectors(self, template: Embeddings) -> dict[str, Floats]:
+        return {band: unit(total) for band, total in vars(template).items() if total is not None}
+
+    def normalise(
+        self, template: Embeddings, call: CallEmbeddings, cohort: Cohort, name: str
+    ) -> Measures:
+        """In the wide band only if the cohort has it too, since each band has its own scale."""
+        enough = min(ENOUGH, len(cohort[f"{name}.narrow"]))
+        wide = _both_wide(template, call) and len(cohort[f"{name}.wide"]) >= enough
+        space = f"{name}.wide" if wide else f"{name}.narrow"
+        (own, other), sample = self._pair(template, call, wide), cohort[space]
+        level = sample.level(own, other)
+        return {
+            "level": level,
+            "trust": cohort.trust(space),
+            "spread": sample.spread,
+            "zscore": (float(own @ other) - level) / max(sample.spread, LEAST_SPREAD),
+            "ready": float(np.interp(len(sample), (ENOUGH / 2, ENOUGH), (0, 1))),
+        }
+
+    def extract_embedding(self, utterance: Utterance, wide: bool = False) -> Floats:
+        """The network's own output, at length one."""
+        kept = without_pauses(utterance.speech)
+        if self.front_end:
+            audio = utterance.widest if wide else utterance.audio
+            bands = kaldi_log_mel(audio, self.front_end.rate, self.front_end.window, kept)
+        else:
+            bands = _lengthened(log_mel(utterance.power[kept]))
+        return unit(self.graph(bands)[0])
+
+    def _embed(self, utterance: Utterance, wide: bool = False) -> Floats:
+        embedding = self.extract_embedding(utterance, wide)
         return self.wccn(embedding) if self.wccn else embedding
 
-    def enroll(self, password: Password, takes: Sequence[Take[Floats]]) -> Floats:
-        return np.asarray(np.sum([take.data for take in takes], axis=0))
+    def _narrow(self, call: CallEmbeddings) -> Floats:
+        if call.audio:
+            call.narrow, call.audio = self._embed(Utterance(call.audio)), None
+        return cast(Floats, call.narrow)
 
-    def summarise(self, enrolled: Floats, take: Take[Floats]) -> Floats:
-        return take.data
+    def _pair(
+        self, template: Embeddings, call: CallEmbeddings, wide: bool
+    ) -> tuple[Floats, Floats]:
+        own, other = (template.wide, call.wide) if wide else (template.narrow, self._narrow(call))
+        return unit(cast(Floats, own)), cast(Floats, other)
 
-    def adapt(self, enrolled: Floats, learned: Sequence[Floats]) -> Floats:
-        return np.asarray(np.sum([enrolled, *learned], axis=0))
 
-    def compare(self, template: Floats, call: Floats, prompt: str = "") -> Measures:
-        return {"cosine": float(unit(template) @ call)}
-
-    def extract_embedding(self, utterance: Utterance) -> Floats:
-        """The network's own output, at length one."""
-        if self.front_end:
-            samples = utterance.samples[utterance.sample_span]
-            bands = kaldi_log_mel(samples, self.front_end.rate, self.front_end.window)
-        else:
-            bands = _lengthened(log_mel(utterance.power[without_pauses(utterance.speech)]))
-        return unit(self.graph(bands)[0])
+def _both_wide(template: Embeddings, call: Embeddings) -> bool:
+    return template.wide is not None and call.wide is not None
 
 
 def _lengthened(bands: Floats) -> Floats:

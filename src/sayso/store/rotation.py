@@ -4,12 +4,14 @@ Only the profiles' keys are wrapped again; their takes stay as they are. Each pr
 master key, so the store is whole at every step, and a rotation that was cut short is run again.
 """
 
-from sqlalchemy import func, select, update
+from sqlalchemy import Connection, Table, func, select, update
 
 from sayso.errors import InvalidInput
 from sayso.store import audit
-from sayso.store.schema import master_key, profiles
-from sayso.store.store import BATCH, PROFILES, Store
+from sayso.store.schema import master_key, profiles, settings
+from sayso.store.store import BATCH, Store
+
+WRAPPED = (profiles, settings)  # the tables in which each row has a key
 
 
 def key_use(store: Store) -> dict[str, int]:
@@ -25,17 +27,17 @@ def rotate(store: Store) -> str:
     with store.write() as connection:
         old = connection.execute(select(master_key.c.id).with_for_update()).scalar_one()
         new = store.keyring.next_key(old).id
-        behind = select(profiles.c.id).where(profiles.c.master_key_id != new)
-        if new == old and not connection.execute(behind.limit(1)).first():
+        if new == old and not _needed(connection) - {new}:
             raise InvalidInput(
                 f"the store is under the first key in {store.keyring.source} already; "
                 "put a new key, and a comma, before it"
             )
         connection.execute(update(master_key).values(id=new))
         connection.execute(*audit.entry(store.clock(), None, "rotate", detail=new))
-    after: int | None = 0
-    while after is not None:
-        after = _rewrap(store, after)
+    for table in WRAPPED:
+        after: int | None = 0
+        while after is not None:
+            after = _rewrap(store, table, after)
     store.scrub()
     return new
 
@@ -45,20 +47,28 @@ def retire(store: Store, key_id: str) -> None:
     use = key_use(store)
     if key_id not in use:
         raise InvalidInput(f"{store.keyring.source} holds no key with the id {key_id!r}")
-    if use[key_id] or key_id == next(iter(use)):
+    with store.read() as connection:
+        needed = _needed(connection)
+    if key_id in needed or key_id == next(iter(use)):
         raise InvalidInput(f"{store.place} still needs the key {key_id}; rotate it first")
     store.keyring.retire(key_id)
 
 
-def _rewrap(store: Store, after: int) -> int | None:
-    """Move a batch of the profiles after an id to the current key. Return the last id, if any."""
+def _needed(connection: Connection) -> set[str]:
+    queries = (select(table.c.master_key_id).distinct() for table in WRAPPED)
+    return {key_id for query in queries for key_id in connection.scalars(query)}
+
+
+def _rewrap(store: Store, table: Table, after: int) -> int | None:
+    """Move a batch of the rows after an id to the current key. Return the last id, if any."""
     with store.write() as connection:
         master = store.current_key(connection)
-        due = PROFILES.where(profiles.c.id > after, profiles.c.master_key_id != master.id)
-        batch = due.order_by(profiles.c.id).limit(BATCH).with_for_update(key_share=True)
+        due = select(table.c.id, table.c.name, table.c.master_key_id, table.c.wrapped_key)
+        due = due.where(table.c.id > after, table.c.master_key_id != master.id)
+        batch = due.order_by(table.c.id).limit(BATCH).with_for_update(key_share=True)
         rows = connection.execute(batch).all()
         for row in rows:
             wrapped = master.cipher.seal(store.profile_key(row), row.name)
-            theirs = update(profiles).where(profiles.c.id == row.id)
+            theirs = update(table).where(table.c.id == row.id)
             connection.execute(theirs.values(master_key_id=master.id, wrapped_key=wrapped))
     return rows[-1].id if rows else None

@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0001"  # the newest in migrations/versions, known here so that Alembic need not load
+REVISION = "0002"  # the newest in migrations/versions, known here so that Alembic need not load
 
 Id = BigInteger().with_variant(Integer, "sqlite")
 Name = Text().with_variant(Text(collation="C"), "postgresql")  # one order on both databases
@@ -52,6 +52,19 @@ records = Table(
     Column("filler", Text, nullable=False, default=FILLER),
     Column("sealed", LargeBinary, nullable=False),
     Index("ix_records_profile", "profile_id", "kind", "label", unique=True),
+)
+
+# What belongs to the whole site, such as its encoder. A row's key is wrapped as a profile's is.
+settings = Table(
+    "settings",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("name", Name, nullable=False, unique=True),
+    Column("master_key_id", String(16), nullable=False),
+    Column("version", String(16), nullable=False),  # differs after every change
+    Column("filler", Text, nullable=False, default=FILLER),
+    Column("wrapped_key", LargeBinary, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
 )
 
 # The audit log. It goes by name, so that it outlives the profile.

@@ -42,6 +42,7 @@ class Store:
         self.place = self._database.place
         self.read = self._database.read
         self.write = self._database.write
+        self.lock = self._database.lock
         self.scrub = self._database.scrub
         try:
             self._prepare(key, create)
@@ -165,7 +166,8 @@ class Store:
         query = select(master_key.c.id).with_for_update(read=True)
         return self._key(connection.execute(query).scalar_one())
 
-    def profile_key(self, row: Row[Any]) -> bytes:
+    def profile_key(self, row: Any) -> bytes:
+        """Unwrap the key of a row that has a `name`, a `master_key_id` and a `wrapped_key`."""
         try:
             return self._key(row.master_key_id).cipher.unseal(row.wrapped_key, row.name)
         except ValueError as error:

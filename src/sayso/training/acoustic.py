@@ -13,6 +13,7 @@ import numpy as np
 from sayso import progress
 from sayso.audio import Utterance
 from sayso.audio.spectrum import RATE
+from sayso.corpus import Corpus, Segment, by_recording, read_segments
 from sayso.errors import InvalidInput
 from sayso.hmm.adaptation import ClientPosterior
 from sayso.hmm.mixtures import Mixtures
@@ -20,7 +21,6 @@ from sayso.lexicon import Lexicon, Phones, UnknownWord, lexicon_for, read_lexico
 from sayso.parallel import Pool
 from sayso.scorers.cepstral import CepstralScorer, MapAdaptation
 from sayso.scorers.world import FrontEnd, WorldModel, cepstral_track, remove_bias
-from sayso.training.corpus import Corpus, Segment, by_recording, read_segments
 from sayso.training.lines import clean_line, random_line
 from sayso.training.phone_training import Example, batches, train_phones, train_ubm
 from sayso.training.variability import Variability

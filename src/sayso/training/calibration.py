@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sayso.backend.backend import SPEAKER, TaskKind
+from sayso.corpus import Corpus
 from sayso.engine.model import Model
 from sayso.errors import InvalidInput
 from sayso.metrics import cllr, eer
 from sayso.parallel import Pool
 from sayso.scorers.embedding import EmbeddingScorer
-from sayso.training.corpus import Corpus
 from sayso.training.fusion import LEAST_TRIALS, fit_fusions
 from sayso.training.plans import plan_trials
 from sayso.training.speakers import Speaker, read_speakers

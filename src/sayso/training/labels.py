@@ -6,11 +6,11 @@ import numpy as np
 
 from sayso.audio import Utterance
 from sayso.audio.spectrum import HOP, WINDOW
+from sayso.corpus import Corpus, Segment, by_recording, read_segments
 from sayso.lexicon import PHONES, Phones
 from sayso.parallel import Pool
 from sayso.scorers.world import WorldModel
 from sayso.training.acoustic import MARGIN, corpus_lexicon, transcribe
-from sayso.training.corpus import Corpus, Segment, by_recording, read_segments
 from sayso.training.lines import clean_line
 from sayso.training.phone_training import Example, align_example
 from sayso.training.voices import is_held_out, levelled

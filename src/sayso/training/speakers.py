@@ -8,10 +8,10 @@ import numpy as np
 
 from sayso.audio import Utterance
 from sayso.audio.spectrum import RATE
+from sayso.corpus import Corpus, Segment, by_recording, read_segments
 from sayso.lexicon import Lexicon, Phones
 from sayso.parallel import Pool
 from sayso.training.acoustic import corpus_lexicon, transcribe
-from sayso.training.corpus import Corpus, Segment, by_recording, read_segments
 from sayso.training.voices import labelled_segments, levelled
 from sayso.units import Ints, Seconds
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from sayso.archive import save, unpack
+from sayso.corpus import Corpus
 from sayso.engine.catalog import load_model
 from sayso.engine.model import Model
 from sayso.errors import InvalidInput, needs_extra
@@ -21,7 +22,6 @@ from sayso.scorers.quality import QualityScorer
 from sayso.scorers.world import WorldModel
 from sayso.training.acoustic import train_cepstral_scorer
 from sayso.training.calibration import THOROUGH_TURNS, assemble, refit
-from sayso.training.corpus import Corpus
 from sayso.training.labels import label_speech
 from sayso.training.timbre import fit_timbre
 from sayso.training.voices import gather_voices, is_held_out, labelled_segments

@@ -12,16 +12,15 @@ from sayso.audio import Utterance, read_recording
 from sayso.audio.filterbank import without_pauses
 from sayso.audio.sound import FULL_SCALE
 from sayso.audio.spectrum import HOP, RATE, WINDOW
+from sayso.corpus import AUDIO_SUFFIXES, Corpus, Segment, by_recording, read_segments
 from sayso.errors import InvalidInput
 from sayso.parallel import Pool
-from sayso.training.corpus import Corpus, Segment, by_recording, read_segments
 from sayso.training.lines import SPEECH_LEVEL, unit_power
 from sayso.units import Floats, Ints
 
 HELD_OUT_SHARE = 0.15
 LEAST_SPEECH = RATE  # samples: a speaker with less teaches nothing
 SESSIONS_WEIGHT = 2.5
-NOISE_SUFFIXES = {".wav", ".flac", ".opus", ".ogg", ".mp3"}
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def read_noises(folder: Path | None) -> list[Floats]:
     """The clips in a folder of noise recordings."""
     if folder is None:
         return []
-    files = sorted(path for path in folder.iterdir() if path.suffix.lower() in NOISE_SUFFIXES)
+    files = sorted(path for path in folder.iterdir() if path.suffix.lower() in AUDIO_SUFFIXES)
     if not files:
         raise InvalidInput(f"{folder}: it holds no noise recordings")
     return [read_recording(file).samples.astype(np.float32) for file in files]

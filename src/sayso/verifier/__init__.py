@@ -4,7 +4,7 @@ from sayso.audio import Audio
 from sayso.policy.decision import Decision
 from sayso.policy.enrolment import RefusedEnrolment
 from sayso.store import Event, ProfileExists, StoreError, UnknownProfile, new_key
-from sayso.verifier.answers import Challenge, Profile, Result, TakeInfo, Word
+from sayso.verifier.answers import Challenge, EncoderInfo, Profile, Result, TakeInfo, Word
 from sayso.verifier.errors import NoChallenge, NotEnrolled, RequestReused, UnknownAttempt
 from sayso.verifier.registry import Registry
 from sayso.verifier.stream import Stream
@@ -14,6 +14,7 @@ __all__ = [
     "Audio",
     "Challenge",
     "Decision",
+    "EncoderInfo",
     "Event",
     "NoChallenge",
     "NotEnrolled",

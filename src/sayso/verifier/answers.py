@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
+from sayso.audio.spectrum import RATE
 from sayso.policy.decision import Decision
 from sayso.units import Seconds
 
@@ -65,6 +66,7 @@ class TakeInfo:
     digits: str = ""
     speaker_score: float | None = None
     anchor_score: float | None = None  # if learned: its score against the enrolment takes alone
+    rate: int = RATE  # samples a second; 16,000 if it has speech above the telephone band
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,18 @@ class Profile:
     failures: int  # in a row
     locked_until: datetime | None
     drifting: bool  # learning has stopped, because the learned takes lead away from the enrolment
+
+
+@dataclass(frozen=True)
+class EncoderInfo:
+    """The pretrained encoder that a store uses."""
+
+    source: str  # the name of its file, or its name on Hugging Face
+    sha256: str
+    bytes: int
+    rate: int  # samples a second, that it was made for
+    seeds: int  # speakers who stand in for the cohort while the store has under ten profiles
+    added_at: datetime
 
 
 def moment(timestamp: float) -> datetime:

@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass, field, replace
 
-from sayso.audio import Utterance
+from sayso.audio import Audio, Utterance
 from sayso.audio.fingerprint import fingerprint, is_replay
 from sayso.backend.backend import SPEAKER, TEXT
+from sayso.backend.cohort import Cohort
 from sayso.backend.thresholds import Security
 from sayso.engine.judging import Judgement, Task, judge
 from sayso.engine.model import Model, Observation, Voiceprint
@@ -27,16 +28,14 @@ class AnalysedCall:
     """All the work on a recording that needs no profile, and so no lock."""
 
     pcm: bytes
-    seconds: Seconds
+    audio: Audio
     observation: Observation
     fingerprint: bytes
 
     @staticmethod
     def of(model: Model, utterance: Utterance) -> "AnalysedCall":
-        seconds = utterance.audio.seconds
-        return AnalysedCall(
-            to_pcm(utterance), seconds, model.extract(utterance), fingerprint(utterance)
-        )
+        features = model.extract(utterance)
+        return AnalysedCall(to_pcm(utterance), utterance.widest, features, fingerprint(utterance))
 
 
 @dataclass(frozen=True)
@@ -55,6 +54,7 @@ class Terms:
 class Attempt:
     caller: Caller
     model: Model
+    cohort: Cohort
     terms: Terms
     id: str = field(default_factory=new_id)
 
@@ -115,8 +115,9 @@ class Attempt:
             learn=self.terms.learn and not (replayed or state.drifting),
             first=first and first.scores,
         )
+        others = self.cohort.without(self.caller.transaction.name)
         try:
-            found = judge(self.model, voiceprint, call.observation, task)
+            found = judge(self.model, voiceprint, call.observation, task, others)
         except UnusableAudio as error:
             return self._result(decision.retry(error), prompt)
         verdict = decision.REPLAY if replayed else found.verdict
@@ -145,7 +146,8 @@ class Attempt:
         caller, score = self.caller, found.scores[SPEAKER]
         caller.state.lockout = Lockout()
         caller.mark_used()
-        take = TakeInfo(self.id, "learned", moment(caller.now), call.seconds, prompt, score)
+        seconds, rate = call.audio.seconds, call.audio.rate
+        take = TakeInfo(self.id, "learned", moment(caller.now), seconds, prompt, score, rate=rate)
         if found.learned:
             take = replace(take, anchor_score=found.learned.recent[-1].anchor)
             caller.learn(self.model, found.learned, take, call.pcm)

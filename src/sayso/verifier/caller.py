@@ -1,18 +1,20 @@
 """A profile that is open for change: its takes, and the voiceprint and memory that follow them."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from sayso.archive import pack, unpack
 from sayso.audio import Audio, Utterance
-from sayso.audio.spectrum import RATE
+from sayso.audio.reading import restore
 from sayso.engine.model import Model, Observation, Voiceprint
 from sayso.policy.learning import MAX_LEARNED, MAX_STORED, is_drifting
+from sayso.scorers.base import Adapted
 from sayso.store import Kind, ProfileTransaction
 from sayso.units import Seconds
 from sayso.verifier.answers import Profile, TakeInfo, moment
@@ -31,11 +33,20 @@ def new_id() -> str:
 
 
 def to_pcm(utterance: Utterance) -> bytes:
-    return utterance.audio.samples.astype(PCM, copy=False).tobytes()
+    return utterance.widest.samples.astype(PCM, copy=False).tobytes()
 
 
-def from_pcm(pcm: bytes) -> Utterance:
-    return Utterance(Audio(np.frombuffer(pcm, PCM).astype(np.int16), RATE))
+def from_pcm(pcm: bytes, rate: int) -> Utterance:
+    return restore(Audio(np.frombuffer(pcm, PCM).astype(np.int16), rate))
+
+
+def cached_templates(model: Model, records: Mapping[str, bytes]) -> dict[str, Adapted[Any, Any]]:
+    """Those that the scorers of `model` made, of a profile's voiceprint records."""
+    return {
+        name: unpack(scorer.stored_type, records[scorer.digest])
+        for name, scorer in model.scorers.items()
+        if scorer.digest in records
+    }
 
 
 class Caller:
@@ -64,14 +75,12 @@ class Caller:
             )
         return self.state.active
 
+    def utterance(self, take: TakeInfo, kind: Kind = Kind.TAKE) -> Utterance:
+        return from_pcm(self.transaction.require(kind, take.id), take.rate)
+
     def voiceprint(self, model: Model) -> Voiceprint:
         """Each scorer's cached template, or else one rebuilt from the takes."""
-        cached = self.transaction.get_all(Kind.VOICEPRINT)
-        templates = {
-            name: unpack(scorer.stored_type, cached[scorer.digest])
-            for name, scorer in model.scorers.items()
-            if scorer.digest in cached
-        }
+        templates = cached_templates(model, self.transaction.get_all(Kind.VOICEPRINT))
         if missing := [name for name in model.scorers if name not in templates]:
             templates |= self._rebuild(model.only(missing)).templates
             self.cache(model, Voiceprint(templates))
@@ -106,7 +115,7 @@ class Caller:
                 f"last {HOLD // 60:g} minutes"
             )
         take, pcm = msgspec.msgpack.decode(held, type=tuple[TakeInfo, bytes])
-        call = Take(model.extract(from_pcm(pcm)), take.digits)
+        call = Take(model.extract(from_pcm(pcm, take.rate)), take.digits)
         confirmed = replace(take, origin="confirmed", added_at=moment(self.now))
         self.transaction.drop(Kind.HELD, attempt)
         self.learn(model, model.adapt(self.voiceprint(model), call), confirmed, pcm)
@@ -133,8 +142,7 @@ class Caller:
 
     def _rebuild(self, model: Model) -> Voiceprint:
         def extract(take: TakeInfo) -> Take[Observation]:
-            pcm = self.transaction.require(Kind.TAKE, take.id)
-            return Take(model.extract(from_pcm(pcm)), take.digits)
+            return Take(model.extract(self.utterance(take)), take.digits)
 
         enrolled = [extract(take) for take in self.enrolment.takes if take.origin == "enrolled"]
         learned = map(extract, self.enrolment.learned[-MAX_LEARNED:])

@@ -14,7 +14,7 @@ from sayso.policy.enrolment import MIN_TAKES, RefusedEnrolment
 from sayso.store import Kind, ProfileExists
 from sayso.units import Seconds
 from sayso.verifier.answers import Profile, TakeInfo, moment
-from sayso.verifier.caller import Caller, from_pcm, new_id, to_pcm
+from sayso.verifier.caller import Caller, new_id, to_pcm
 from sayso.verifier.state import Enrolment, State
 from sayso.words.password import Password, Take
 
@@ -36,8 +36,10 @@ class Recording:
     label: str = ""
 
     def as_take(self, now: float) -> TakeInfo:
-        seconds = self.utterance.audio.seconds
-        return TakeInfo(new_id(), "enrolled", moment(now), seconds, self.digits)
+        audio = self.utterance.widest
+        return TakeInfo(
+            new_id(), "enrolled", moment(now), audio.seconds, self.digits, rate=audio.rate
+        )
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class Plan:
     def of(order: Order, caller: Caller) -> "Plan":
         draft = order.continues(caller.state, caller.transaction.name)
         earlier = [
-            Recording(from_pcm(caller.transaction.require(Kind.DRAFT, take.id)), take.digits)
+            Recording(caller.utterance(take, Kind.DRAFT), take.digits)
             for take in (draft.takes if draft else ())
         ]
         return Plan(order, draft, earlier)

@@ -9,12 +9,16 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Self
 
+import msgspec
+
 from sayso.errors import InvalidInput
 from sayso.policy.challenge import Challenges
 from sayso.policy.lockout import Lockout
 from sayso.store import Bundle, Event, Kind, ProfileTransaction, Store, UnknownProfile, audit
+from sayso.store.site import read_setting, write_settings
 from sayso.units import Seconds
-from sayso.verifier.answers import Challenge, Profile, moment
+from sayso.verifier import site
+from sayso.verifier.answers import Challenge, EncoderInfo, Profile, moment
 from sayso.verifier.caller import Caller
 from sayso.verifier.inputs import profile_name
 from sayso.verifier.requests import Answer, Request
@@ -93,7 +97,11 @@ class Registry:
 
     def delete(self, name: str) -> None:
         """Erase the caller. Only the audit log's lines stay, without their scores."""
-        self.store.delete(profile_name(name))
+        name = profile_name(name)
+        try:
+            self.store.delete(name)
+        finally:
+            self._note_change(name)
 
     def expire(self, unused_for: timedelta, *, dry_run: bool = False) -> list[str]:
         """Erase, and name, the callers with no take or accepted call for so long.
@@ -106,7 +114,9 @@ class Registry:
         if dry_run:
             return self.store.names(unused_since=before)
         self.sweep()
-        return self.store.expire(before)
+        erased = self.store.expire(before)
+        self._note_change()
+        return erased
 
     def sweep(self) -> None:
         """Remove held calls and replies whose time is up. Changes also do this, once a minute."""
@@ -128,7 +138,23 @@ class Registry:
         """Add every profile of an export, or none, and count them."""
         from sayso.store.export import read_export
 
-        return self.store.restore(read_export(Path(path), passphrase), replace=replace)
+        count = self.store.restore(read_export(Path(path), passphrase), replace=replace)
+        self._note_change()
+        return count
+
+    def encoder(self) -> EncoderInfo | None:
+        """The store's pretrained encoder, if it has one."""
+        data = read_setting(self.store, site.ENCODER_INFO)
+        return msgspec.json.decode(data, type=EncoderInfo) if data else None
+
+    def remove_encoder(self) -> None:
+        """Go back to the model alone, and erase the cohort's seeds."""
+        names = site.ENCODER, site.ENCODER_INFO, site.SEEDS, site.SEED_VECTORS
+        write_settings(self.store, dict.fromkeys(names), log=("encoder", "removed"))
+        self._note_change()
+
+    def _note_change(self, name: str | None = None) -> None:
+        """A caller has come or gone, or more has changed, which may alter the cohort."""
 
     def _all_bundles(self) -> Iterator[Bundle]:
         for name in self.store.names():

@@ -15,13 +15,14 @@ from sayso.engine.model import Model
 from sayso.errors import InvalidInput, UnusableAudio
 from sayso.policy.enrolment import RefusedEnrolment
 from sayso.store import UnknownProfile
-from sayso.verifier.answers import Profile, Result
+from sayso.verifier.answers import EncoderInfo, Profile, Result
 from sayso.verifier.attempt import AnalysedCall, Attempt, Terms
 from sayso.verifier.caller import Caller, to_pcm
 from sayso.verifier.enrolling import Order, Overtaken, Plan
 from sayso.verifier.inputs import consent_reference, profile_name, read_takes, to_utterance
 from sayso.verifier.registry import Registry
 from sayso.verifier.requests import Request
+from sayso.verifier.site import Site
 from sayso.words.password import Password, parse_digits
 
 
@@ -51,9 +52,15 @@ class Verifier(Registry):
         if security is None:
             security = os.environ.get("SAYSO_SECURITY") or "1%"
         self.security = parse_security(security)
-        self.model = load_model(model or os.environ.get("SAYSO_MODEL"))
+        loaded = load_model(model or os.environ.get("SAYSO_MODEL"))
         self.learn = learn
         super().__init__(store, key=key, create=create, clock=clock)
+        self.site = Site(self.store, loaded)
+
+    @property
+    def model(self) -> Model:
+        """With the store's encoder, if it has one."""
+        return self.site.model
 
     def enroll(
         self,
@@ -144,21 +151,27 @@ class Verifier(Registry):
             follows=follows,
             align=align,
         )
+        model, cohort = self.site.current()
         call: AnalysedCall | UnusableAudio
         try:
-            call = AnalysedCall.of(self.model, to_utterance(audio, channel, encoding))
+            call = AnalysedCall.of(model, to_utterance(audio, channel, encoding))
             request = Request(request_id, Result, "verify", terms, call.pcm)
         except UnusableAudio as error:
             call, request = error, None
         return self._change(
-            name, lambda caller: Attempt(caller, self.model, terms).run(call), request, ahead=True
+            name,
+            lambda caller: Attempt(caller, model, cohort, terms).run(call),
+            request,
+            ahead=True,
         )
 
     def confirm(self, name: str, attempt: str, *, request_id: str | None = None) -> Profile:
         """Learn a call that was accepted in the last ten minutes, once another factor passes."""
 
+        model = self.model
+
         def learn(caller: Caller) -> Profile:
-            caller.confirm(self.model, attempt)
+            caller.confirm(model, attempt)
             return caller.describe()
 
         return self._change(name, learn, Request(request_id, Profile, "confirm", ascii(attempt)))
@@ -177,16 +190,33 @@ class Verifier(Registry):
         if since and since.tzinfo is None:
             since = since.astimezone()
 
+        model = self.model
+
         def remove(caller: Caller) -> int:
             takes = caller.enrolment.learned
             if since:
                 takes = [take for take in takes if take.added_at >= since]
             elif not everything:
                 takes = takes[-1:]
-            caller.unlearn(self.model, takes)
+            caller.unlearn(model, takes)
             return len(takes)
 
         return self._change(name, remove, Request(request_id, int, "undo", str(since), everything))
+
+    def add_encoder(
+        self, source: str | Path | None = None, *, cohort: str | Path | None = None
+    ) -> EncoderInfo:
+        """Use a pretrained encoder for this store from now on, in every process.
+
+        `source` is an ONNX file or a name on Hugging Face, by default that of CAM++. `cohort` is a
+        folder of speech, whose speakers stand in for other callers until the store has ten.
+        """
+        from sayso.verifier.encoders import add_encoder
+
+        info = add_encoder(self.store, self.model, source, Path(cohort) if cohort else None)
+        self._note_change()
+        self.site.current()  # builds the cohort's templates now, so that no call waits for that
+        return info
 
     def _enroll(self, name: str, order: Order, request_id: str | None, create: bool) -> Profile:
         """Check the takes outside the lock, and start again if others were added meanwhile."""
@@ -207,16 +237,23 @@ class Verifier(Registry):
                 return self._carry_out(name, plan, request, create)
 
     def _carry_out(self, name: str, plan: Plan, request: Request[Profile], create: bool) -> Profile:
+        model = self.model
         try:
-            voiceprint = plan.check(self.model)
+            voiceprint = plan.check(model)
         except RefusedEnrolment as error:
             refusal = error
             if plan.earlier and refusal.reason == "takes_disagree":
                 refusal = self._change(name, lambda caller: plan.absorb(caller, refusal))
             raise refusal from None
-        return self._change(
-            name, lambda caller: plan.commit(caller, self.model, voiceprint), request, create=create
+        profile = self._change(
+            name, lambda caller: plan.commit(caller, model, voiceprint), request, create=create
         )
+        if voiceprint:
+            self._note_change(profile.name)
+        return profile
+
+    def _note_change(self, name: str | None = None) -> None:
+        self.site.note_change(name)
 
 
 def _password(

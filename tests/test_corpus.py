@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import soundfile
 
+from sayso import corpus
+from sayso.corpus import Segment, by_recording, read_corpus, read_segments
 from sayso.errors import InvalidInput
-from sayso.training import corpus
-from sayso.training.corpus import Segment, by_recording, read_corpus, read_segments
 
 RAMP = np.arange(16000, dtype=np.int16)
 FILES = {
@@ -50,7 +50,9 @@ def test_only_recordings_and_speakers_are_needed(folder, monkeypatch):
 
 def test_segments_are_cut_from_one_decode(folder, monkeypatch):
     decoded, read = [], corpus.read_recording
-    monkeypatch.setattr(corpus, "read_recording", lambda path: decoded.append(path) or read(path))
+    monkeypatch.setattr(
+        corpus, "read_recording", lambda path, wide: decoded.append(path) or read(path)
+    )
     cuts = read_segments(read_corpus(folder).segments)
     spans = [(audio.samples[0], len(audio.samples)) for audio in cuts]
     assert spans == [(2000, 2000), (0, 8000), (12000, 4000)]
@@ -97,5 +99,5 @@ def test_a_fault_is_named(folder, name, text, message):
 
 
 def test_another_kind_of_folder_is_named(tmp_path):
-    with pytest.raises(InvalidInput, match="not a Kaldi data folder"):
+    with pytest.raises(InvalidInput, match="neither a wav.scp nor any audio"):
         read_corpus(tmp_path)

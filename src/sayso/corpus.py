@@ -1,9 +1,10 @@
-"""Kaldi data folders: who said what, and where in which recording."""
+"""Folders of speech, Kaldi's or plain: who said what, and where in which recording."""
 
 import math
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sayso.audio import Audio, read_recording
@@ -12,6 +13,18 @@ from sayso.units import Seconds
 
 TO_THE_END = -1.0  # Kaldi's end time for "the rest of the recording"
 MAX_OVERSHOOT: Seconds = 0.5  # of a segment past its recording's end, as Kaldi allows
+AUDIO_SUFFIXES = {
+    ".wav",
+    ".flac",
+    ".opus",
+    ".ogg",
+    ".mp3",
+    ".m4a",
+    ".sph",
+    ".ulaw",
+    ".alaw",
+    ".gsm",
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +37,7 @@ class Segment:
     recording: Path
     start: Seconds = 0.0
     end: Seconds | None = None
+    session: str = field(default="", repr=False)  # names the occasion, if the recording does not
 
 
 @dataclass(frozen=True)
@@ -60,8 +74,13 @@ class _Row:
 
 
 def read_corpus(folder: str | Path) -> Corpus:
-    """Read `wav.scp` and `utt2spk`, and `segments`, `text` and `spk2gender` if they are there."""
+    """Read `wav.scp` and `utt2spk`, and `segments`, `text` and `spk2gender` if they are there.
+
+    A folder with no `wav.scp` is plain.
+    """
     folder = Path(folder)
+    if folder.is_dir() and not any((folder / name).exists() for name in ("wav.scp", "utt2spk")):
+        return _plain_corpus(folder)
     for name in ("wav.scp", "utt2spk"):
         if not (folder / name).is_file():
             raise InvalidInput(f"{folder}: not a Kaldi data folder, since it has no {name}")
@@ -80,13 +99,33 @@ def by_recording(segments: Iterable[Segment]) -> list[tuple[Segment, ...]]:
     return [tuple(group) for group in groups.values()]
 
 
-def read_segments(segments: Sequence[Segment]) -> list[Audio]:
-    """The 8 kHz audio of each segment, with one decode a recording."""
+def read_segments(segments: Sequence[Segment], wide: bool = False) -> list[Audio]:
+    """Each segment's audio at 8 kHz, or if `wide` as `Utterance.widest`. One decode a recording."""
     audio = {}
     for group in by_recording(segments):
-        whole = read_recording(group[0].recording)
+        whole = read_recording(group[0].recording, wide)
         audio.update({segment: _cut(whole, segment) for segment in group})
     return [audio[segment] for segment in segments]
+
+
+def _plain_corpus(folder: Path) -> Corpus:
+    """A folder for each speaker, as LibriSpeech and VoxCeleb have, or else a file for each."""
+    files = sorted(
+        path.relative_to(folder)
+        for path in folder.rglob("*")
+        if path.suffix.lower() in AUDIO_SUFFIXES and not path.name.startswith(".")
+    )
+    if not files:
+        raise InvalidInput(f"{folder}: it holds neither a wav.scp nor any audio files")
+    # An archive often unpacks into one folder, with the speakers inside that.
+    depth = min(len(Path(os.path.commonpath(files)).parts), len(files[0].parts) - 1)
+    segments = (
+        Segment(
+            str(file), file.parts[depth], "", folder.absolute() / file, session=str(file.parent)
+        )
+        for file in files
+    )
+    return Corpus(folder.resolve().name, tuple(segments), {}, None)
 
 
 def _cut(whole: Audio, segment: Segment) -> Audio:

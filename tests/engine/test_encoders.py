@@ -4,8 +4,8 @@ import pytest
 
 from sayso import examples
 from sayso.audio import Audio, Utterance, read_utterance
+from sayso.engine.encoder_files import read_encoder
 from sayso.errors import InvalidInput
-from sayso.training.encoders import read_encoder
 from tests.encoders import write_encoder
 
 
@@ -22,8 +22,8 @@ def test_an_embedding_does_not_depend_on_the_gain(tmp_path):
         read_utterance(examples.phrase("ana", 1)),
     )
     quiet = Utterance(Audio(loud.audio.samples // 4, 8000))
-    assert encoder.extract(loud) @ encoder.extract(quiet) > 0.99
-    assert np.linalg.norm(encoder.extract(loud)) == pytest.approx(1)
+    assert encoder.extract_embedding(loud) @ encoder.extract_embedding(quiet) > 0.99
+    assert np.linalg.norm(encoder.extract_embedding(loud)) == pytest.approx(1)
 
 
 def test_other_files_are_refused_by_name(tmp_path):
@@ -39,7 +39,9 @@ def test_a_hub_name_finds_the_one_onnx_file(tmp_path, monkeypatch):
     file = write_encoder(tmp_path / "a.onnx")
     listing = {"lab/one": ["README.md", "a.onnx"], "lab/two": ["a.onnx", "b.onnx"]}
     monkeypatch.setattr(huggingface_hub, "list_repo_files", listing.__getitem__)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda _, name: tmp_path / name)
+    monkeypatch.setattr(
+        huggingface_hub, "hf_hub_download", lambda _, name, revision: tmp_path / name
+    )
     for name in ("lab/one", "lab/two/a.onnx"):
         assert np.array_equal(read_encoder(name).graph.onnx, read_encoder(file).graph.onnx)
     with pytest.raises(InvalidInput, match=r"name one, such as lab/two/a\.onnx"):
