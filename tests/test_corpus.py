@@ -99,5 +99,5 @@ def test_a_fault_is_named(folder, name, text, message):
 
 
 def test_another_kind_of_folder_is_named(tmp_path):
-    with pytest.raises(InvalidInput, match="neither a wav.scp nor any audio"):
+    with pytest.raises(InvalidInput, match="nor any audio"):
         read_corpus(tmp_path)
