@@ -99,6 +99,6 @@ def test_a_file_that_is_no_model_is_refused_by_name(tmp_path, content):
         load_model(tmp_path / "mine")
 
 
-@pytest.mark.parametrize("text", ["0864", "0 8 6 4", "08-64", "٠٨٦٤"])
+@pytest.mark.parametrize("text", ["0864", "0 8 6 4", "0, 8, 6, 4", "08-64", "٠٨٦٤"])
 def test_digits_are_read_as_people_write_them(text):
     assert parse_digits(text) == "0864"

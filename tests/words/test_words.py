@@ -6,6 +6,7 @@ import pytest
 from sayso.errors import UnusableAudio
 from sayso.words.alignment import SILENCE, make_track
 from sayso.words.check import NO_MATCH, check_words
+from sayso.words.faults import confusion, word_faults
 from sayso.words.hmms import Guide, build_words
 from sayso.words.password import DIGITS, Take
 from sayso.words.segmentation import cut_into_words
@@ -66,6 +67,26 @@ def test_other_digits_than_the_prompt_score_far_lower(digits, said):
 @pytest.mark.parametrize("said", ["18", "86", "16", "187", "681", "402"])
 def test_a_part_of_the_phrase_or_another_scores_far_lower(phrase, said):
     assert text(phrase, said) < text(phrase, "186") - 0.3
+
+
+def aligned(words, said, prompt=""):
+    track = say(said, 9)[0]
+    emissions = words.gaussians.emissions(track.features)
+    return words, emissions / SOUNDS.shape[2], words.align(track, prompt, emissions)
+
+
+@pytest.mark.parametrize("said", ["18", "86", "16"])
+def test_a_missing_word_shows_as_a_fault(phrase, said):
+    whole, part = word_faults(*aligned(phrase, "186")), word_faults(*aligned(phrase, said))
+    assert whole["missing"] < 0.4 < 0.7 < part["missing"]
+    assert whole["haste"] < 0.15 < part["haste"]
+    assert whole["mismatch"] < part["mismatch"]
+
+
+@pytest.mark.parametrize("said", ["2864", "1834", "1865"])
+def test_one_wrong_digit_is_a_confusion(digits, said):
+    assert confusion(*aligned(digits, "1864", "1864"), "1864") < -0.5
+    assert confusion(*aligned(digits, said, "1864"), "1864") > 0.5
 
 
 def test_a_long_pause_inside_a_phrase_does_no_harm(phrase):

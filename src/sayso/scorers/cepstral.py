@@ -88,7 +88,7 @@ class CepstralScorer(Scorer[Frames, WordModels, CallStatistics], kind="cepstral"
         else:
             for call in learned:
                 means, counts = incremental_means(means, counts, call.statistics)
-        moved = Words(words.sizes, Gaussians(means, words.gaussians.variances), counts)
+        moved = replace(words, gaussians=Gaussians(means, words.gaussians.variances), counts=counts)
         return replace(enrolled, words=moved)
 
     def compare(self, template: WordModels, call: Frames, prompt: str = "") -> Measures:

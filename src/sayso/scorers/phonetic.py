@@ -18,6 +18,7 @@ from sayso.scorers.world import WorldModel
 from sayso.units import Floats, Ints
 from sayso.words.alignment import SILENCE, Alignment
 from sayso.words.check import check_words, worst_stretch
+from sayso.words.faults import WORST_FAULTS, confusion, word_faults
 from sayso.words.hmms import Words, aligned, build_words, fit_states
 from sayso.words.password import Password, Take
 
@@ -31,6 +32,8 @@ UNALIGNED = {
     "worst_phones": -3.0,
     "unexplained": 1.0,
     "dip": 5.0,
+    "confusion": 1.0,
+    **WORST_FAULTS,
 }
 
 
@@ -84,7 +87,7 @@ class PhoneticScorer(Scorer[FrameFeatures, PhoneticTemplate, StateStatistics], k
     roles: ClassVar = {
         **dict.fromkeys(["llr", "timbre"], Role.TEXT_DEPENDENT),
         **dict.fromkeys(["phones", "worst_phones"], Role.WORDS),
-        **dict.fromkeys(["unexplained", "dip"], Role.WORD_FAULT),
+        **dict.fromkeys(["unexplained", "dip", "confusion", *WORST_FAULTS], Role.WORD_FAULT),
         **WORD_CHECK_ROLES,
     }
 
@@ -124,19 +127,28 @@ class PhoneticScorer(Scorer[FrameFeatures, PhoneticTemplate, StateStatistics], k
         means, counts = incremental_means(np.concatenate(parts, axis=1), words.counts, seen)
         edges = np.cumsum([part.shape[1] for part in parts[:2]])
         bottleneck, moved, spectra = np.split(means, edges, axis=1)
-        words = Words(words.sizes, Gaussians(bottleneck, words.gaussians.variances), counts)
+        words = replace(
+            words, gaussians=Gaussians(bottleneck, words.gaussians.variances), counts=counts
+        )
         return PhoneticTemplate(words, Gaussians(moved, cepstra.variances), spectra)
 
     def compare(
         self, template: PhoneticTemplate, call: FrameFeatures, prompt: str = ""
     ) -> Measures:
-        check, alignment = check_words(template.words, call.track, prompt)
+        words, features = template.words, call.track.features
+        emissions = words.gaussians.emissions(features)
+        check, alignment = check_words(words, call.track, prompt, emissions)
         if alignment is None or (alignment.states == SILENCE).all():
             return check.measures | UNALIGNED
         pair, space = self.pair(template, call, alignment), self.timbre
         timbre = space.likeness(pair.own, pair.call, pair.content, pair.weights) if space else 0.0
         spare = call.track.speech & (alignment.states == SILENCE)
         llr, dip = _log_ratios(template, call, alignment)
+        emissions /= features.shape[1]
+        confused = 0.0
+        if prompt:  # the cepstra err on other digits than the network does
+            cepstral = template.cepstra.emissions(call.cepstra) / call.cepstra.shape[1]
+            confused = confusion(words, emissions + cepstral, alignment, prompt)
         return check.measures | {
             "llr": llr,
             "timbre": timbre,
@@ -144,6 +156,8 @@ class PhoneticScorer(Scorer[FrameFeatures, PhoneticTemplate, StateStatistics], k
             "worst_phones": worst_stretch(pair.agreement, STRETCH),
             "unexplained": int(spare.sum()) / max(int(call.track.speech.sum()), 1),
             "dip": dip,
+            "confusion": confused,
+            **word_faults(words, emissions, alignment),
         }
 
     def spans(self, template: PhoneticTemplate, call: FrameFeatures, prompt: str = "") -> Spans:

@@ -33,9 +33,12 @@ class WordCheck:
 NO_MATCH = WordCheck(fit=-1.0, worst=-1.0, rival=0.0)
 
 
-def check_words(words: Words, track: Track, prompt: str = "") -> tuple[WordCheck, Alignment | None]:
+def check_words(
+    words: Words, track: Track, prompt: str = "", emissions: Floats | None = None
+) -> tuple[WordCheck, Alignment | None]:
     """Align a call to its prompt, or else to the pass-phrase, and judge how well that went."""
-    emissions = words.gaussians.emissions(track.features)
+    if emissions is None:
+        emissions = words.gaussians.emissions(track.features)
     alignment = words.align(track, prompt, emissions)
     if alignment is None:
         return NO_MATCH, None
@@ -79,19 +82,17 @@ def _rival(words: Words, track: Track, prompt: tuple[int, ...], emissions: Float
 
     Both use the caller's own models, so the voice and the line mostly cancel.
     """
-    known = [word for word, size in enumerate(words.sizes) if size]
     part_frames = np.count_nonzero(track.speech) / (PARTS * len(prompt))
     step = max(int(min(part_frames / 2, SEARCH_STEP * track.rate)), 1)
-    shares = [(word, n * words.sizes[word] // PARTS) for word in known for n in range(PARTS)]
-    parts = np.maximum.reduceat(emissions[:, ::step], [words.states[w][n] for w, n in shares])
+    parts = words.parts(emissions[:, ::step], PARTS)
     gains = np.maximum(parts, pause_scores(track)[::step]) - track.silence[::step]
-    if gains.shape[1] < PARTS * len(prompt):
+    if gains.shape[2] < PARTS * len(prompt):
         return MAX_RIVAL
     gains *= step * FRAME_RATE / track.rate / track.features.shape[1]
-    moves = _moves(gains.reshape(len(known), PARTS, -1))
-    free = forced = np.zeros(gains.shape[1] + 1, gains.dtype)
+    moves = _moves(gains)
+    free = forced = np.zeros(gains.shape[2] + 1, gains.dtype)
     for word in prompt:
-        forced = _after_word(forced, moves[:, known.index(word), None])
+        forced = _after_word(forced, moves[:, words.known.index(word), None])
     for _ in range(len(prompt) + 1):
         free = np.maximum(free, _after_word(free, moves))
     return min(float(free[-1] - forced[-1]), MAX_RIVAL)

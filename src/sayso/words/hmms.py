@@ -32,11 +32,23 @@ class Words:
     sizes: tuple[int, ...]  # the states of each word, numbered word after word; 0 if never said
     gaussians: Gaussians
     counts: Floats  # (states,) the frames behind each mean
+    durations: Floats  # (states,) the frames that one enrolled saying spends in each
 
     @cached_property
     def states(self) -> list[Ints]:
         """The states of each word."""
         return number_states(self.sizes)
+
+    def parts(self, emissions: Floats, count: int) -> Floats:
+        """(states, frames) -> (known words, count, frames): the best state in each part of each."""
+        firsts = [own[np.arange(count) * len(own) // count] for own in self.states if len(own)]
+        best: Floats = np.maximum.reduceat(emissions, np.concatenate(firsts))
+        return best.reshape(len(firsts), count, -1)
+
+    @cached_property
+    def known(self) -> list[int]:
+        """The words that the takes held."""
+        return [word for word, size in enumerate(self.sizes) if size]
 
     def align(self, track: Track, digits: str, emissions: Floats | None = None) -> Alignment | None:
         """Force `digits`, or else the pass-phrase, on a track. None if it cannot hold them."""
@@ -74,9 +86,12 @@ def build_words(
     """
     sizes, start = _guided_start(takes, guide) if guide else _flat_start(takes, vocabulary)
     features = np.concatenate([take.data.features for take in takes])
+    said = [word for take in takes for word in word_sequence(take.digits)]
+    sayings = np.bincount(said, minlength=len(sizes)).repeat(sizes).astype(np.float32)
 
     def estimate(states: Ints) -> Words:
-        return Words(sizes, *fit_states(features, states, sum(sizes), smoothing))
+        gaussians, counts = fit_states(features, states, sum(sizes), smoothing)
+        return Words(sizes, gaussians, counts, counts / sayings)
 
     def realign(words: Words) -> Ints:
         return np.concatenate([aligned(t.data, words.align(t.data, t.digits)) for t in takes])

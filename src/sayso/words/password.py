@@ -9,6 +9,8 @@ from sayso.errors import InvalidInput
 DIGITS = "0123456789"
 MAX_DIGITS = 40  # in one take or prompt
 
+_SEPARATORS = dict.fromkeys(map(ord, "-\u2010\u2011\u2013,\u060c\u3001\uff0c"))  # dashes, commas
+
 Data = TypeVar("Data")
 
 
@@ -44,8 +46,8 @@ def word_sequence(digits: str) -> tuple[int, ...]:
 
 
 def parse_digits(text: str) -> str:
-    """Digits as people write them ("18 64", "1-8-6-4", in any script) -> "1864"."""
-    marks = "".join(text.split()).replace("-", "")
+    """Digits as people write them ("18 64", "1-8-6-4", "1, 8, 6, 4", in any script) -> "1864"."""
+    marks = "".join(text.split()).translate(_SEPARATORS)
     if not marks.isdecimal() or len(marks) > MAX_DIGITS:
         raise InvalidInput(f"expected 1 to {MAX_DIGITS} digits, such as 1864, not {text[:50]!r}")
     return "".join(str(unicodedata.decimal(mark)) for mark in marks)
