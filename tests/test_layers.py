@@ -23,7 +23,7 @@ MAY_USE = {
     "policy": WORDS | {"backend"},
     "engine": ENGINE,
     "verifier": ENGINE | {"store"},
-    "training": ENGINE | {"metrics"},
+    "training": ENGINE | {"metrics", "store", "verifier"},
     "evaluation": ENGINE | {"metrics"},
     "papers": ENGINE | {"training", "evaluation", "metrics"},
     "server": ENGINE | {"verifier", "store"},

@@ -37,7 +37,12 @@ class Segment:
     recording: Path
     start: Seconds = 0.0
     end: Seconds | None = None
-    session: str = field(default="", repr=False)  # names the occasion, if the recording does not
+    folder: str = field(default="", repr=False)  # in a plain corpus, where a recording is one file
+
+    @property
+    def session(self) -> str:
+        """Names the occasion: a chapter, a video, a mood or a call."""
+        return self.folder or str(self.recording)
 
 
 @dataclass(frozen=True)
@@ -120,9 +125,7 @@ def _plain_corpus(folder: Path) -> Corpus:
     # An archive often unpacks into one folder, with the speakers inside that.
     depth = min(len(Path(os.path.commonpath(files)).parts), len(files[0].parts) - 1)
     segments = (
-        Segment(
-            str(file), file.parts[depth], "", folder.absolute() / file, session=str(file.parent)
-        )
+        Segment(str(file), file.parts[depth], "", folder.absolute() / file, folder=str(file.parent))
         for file in files
     )
     return Corpus(folder.resolve().name, tuple(segments), {}, None)

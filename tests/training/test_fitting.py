@@ -1,5 +1,7 @@
 """Each fit recovers what was planted."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import norm
@@ -12,31 +14,33 @@ from sayso.metrics import eer
 from sayso.scorers.base import Role
 from sayso.scorers.phonetic import AlignedPair
 from sayso.training.fusion import Fitter, fit_fusions, logistic_regression
-from sayso.training.thresholds import fit_thresholds, threshold_for
+from sayso.training.thresholds import fit_thresholds, level_impostors, threshold_for
 from sayso.training.timbre import timbre_space
+from sayso.training.trainer import BLANK
 from sayso.training.trials import Trials
 from sayso.training.wccn import wccn
 
-MODEL = load_model()
+MODEL = replace(load_model(), backend=BLANK)
 MARKS = {"speaker": Threshold(6.0, 3.0), "text": Threshold(0.0)}
 
 
 def backend_of(speaker):
-    return Backend({"phrase": Fusion({"speaker": speaker, "text": {"bias": 9.0}})}, MARKS)
+    fusion = Fusion({"speaker": speaker, "text": {"phonetic.fit": 1.0}})
+    return Backend({"phrase": fusion, "digits": fusion}, MARKS)
 
 
 def planted_trials(task, count=20_000):
-    """Owners' `network` is 3 deviations above impostors', so its true ratio is 3 x - 4.5."""
+    """Owners' cosine is 3 deviations above impostors', so its true ratio is 3 x - 4.5."""
     rng = np.random.default_rng(0)
     own, owner = rng.random(count) < 0.2, rng.integers(200, size=count)
-    columns = {name: np.zeros(count) for name in (*MODEL.measures_in(*Role), "quality.learned")}
     return Trials(
-        columns
+        {name: np.zeros(count) for name in MODEL.measures_in(*Role)}
         | {
-            "network.cosine": rng.normal(3.0 * own),
+            "network.whitened": rng.normal(3.0 * own),
             "task": np.full(count, task),
-            "clean": np.ones(count, bool),
+            "lines": np.full(count, "clean"),
             "same_words": np.full(count, task != "free"),
+            "near_miss": np.zeros(count, bool),
             "owner": owner,
             "caller": np.where(own, owner, rng.integers(200, 400, size=count)),
         }
@@ -45,7 +49,7 @@ def planted_trials(task, count=20_000):
 
 def test_regression_gives_the_likelihood_ratio_whatever_the_share_of_owners():
     trials = planted_trials("free")
-    design = np.column_stack([trials["network.cosine"], np.ones(len(trials))])
+    design = np.column_stack([trials["network.whitened"], np.ones(len(trials))])
     weights = logistic_regression(design, trials.same_voice, np.zeros(2), np.full(2, 1e-9))
     assert weights == pytest.approx([3, -4.5], abs=0.2)
 
@@ -53,28 +57,50 @@ def test_regression_gives_the_likelihood_ratio_whatever_the_share_of_owners():
 def test_speaker_labels_alone_refit_only_what_they_bear_on():
     trials = planted_trials("free")
     old, new = MODEL.backend.fusions["phrase"].sums, fit_fusions(trials, MODEL)["phrase"].sums
-    assert new["text_independent"]["network.cosine"] == pytest.approx(3, abs=0.3)
+    assert new["text_independent"]["network.whitened"] == pytest.approx(3, abs=0.3)
     assert new | {"text_independent": old["text_independent"]} == old
-    assert fit_thresholds(trials, backend_of({"network.cosine": 1.0})).thresholds == MARKS
+    assert fit_thresholds(trials, backend_of({"network.whitened": 1.0})).thresholds == MARKS
 
 
 def test_a_likeness_never_counts_against_the_caller():
     trials = planted_trials("free")
     trials.columns["phonetic.llr"] = np.random.default_rng(1).normal(-1.0 * trials.same_voice)
-    terms = ["bias", "network.cosine", "phonetic.llr"]
+    terms = ["bias", "network.whitened", "phonetic.llr"]
     assert list(Fitter(MODEL)(trials, terms, trials.same_voice, {})) == terms[:2]
 
 
 @pytest.mark.parametrize("level", [0.01, 0.001])
 def test_thresholds_aim_at_half_the_ceiling(level):
-    true = backend_of({"network.cosine": 3.0, "bias": -4.5})
+    true = backend_of({"network.whitened": 3.0, "bias": -4.5})
     mark = fit_thresholds(planted_trials("phrase"), true).thresholds["speaker"].at(level)
     assert level / 5 < norm.sf(mark, -4.5, 3) < 0.8 * level
 
 
+def test_impostors_on_a_shared_line_pass_no_more_often_than_others():
+    trials = planted_trials("phrase")
+    shared = np.arange(len(trials)) % 2 == 0
+    trials.columns["quality.same_buzz"] = 1.0 * shared
+    trials.columns["network.whitened"] += 1.5 * shared
+    raw = backend_of({"network.whitened": 3.0, "bias": -4.5})
+    backend = fit_thresholds(trials, level_impostors(trials, replace(MODEL, backend=raw), BLANK))
+    scores = backend.fusions["phrase"](trials.columns)["speaker"]
+    passed = scores >= backend.thresholds["speaker"].standard
+    for side in shared, ~shared:
+        assert 0.002 < passed[side & ~trials.same_voice].mean() < 0.008
+
+
+def test_the_word_check_is_raised_until_one_wrong_digit_seldom_passes():
+    trials = planted_trials("digits")
+    trials.columns["near_miss"] = near = trials.same_voice
+    trials.columns["phonetic.fit"] = np.random.default_rng(1).normal(-2, 2, len(trials))
+    backend = fit_thresholds(trials, backend_of({"network.whitened": 3.0}))
+    passed = backend.fusions["digits"](trials.columns)["text"][near] >= 0
+    assert 0.004 < passed.mean() < 0.01
+
+
 def test_thresholds_that_may_not_fall_do_not():
     falling, kept = (
-        fit_thresholds(planted_trials("phrase"), backend_of({"network.cosine": 1.0}), may)
+        fit_thresholds(planted_trials("phrase"), backend_of({"network.whitened": 1.0}), may)
         for may in (True, False)
     )
     assert falling.thresholds["speaker"].standard < MARKS["speaker"].standard

@@ -8,6 +8,7 @@ from sayso.backend.fusion import Fusion
 from sayso.backend.thresholds import Security, Threshold
 
 SPEAKER, TEXT = "speaker", "text"  # this caller against another; these words against others
+TRUST = "trust"  # from 0 to 1: that the words are right, so that text-dependent measures count
 
 TaskKind: TypeAlias = Literal["phrase", "digits", "free"]
 Scores: TypeAlias = dict[str, float]  # natural-log likelihood ratios, by name

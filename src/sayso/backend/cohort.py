@@ -1,104 +1,98 @@
-"""Cohort normalisation (adaptive s-norm): how alike a voice is to a site's other callers anyway.
+"""Cohort normalisation: a voice counts only where it differs from the site's other callers.
 
-Callers who share a language, a line or a room all score high against each other. So a cosine counts
-only as far as it rises above its `level`: the mean of the top cosines against the cohort.
+Callers who share a language, a line or a room all score high against each other. So embeddings are
+whitened by the cohort's scatter, which shrinks every direction that other callers have too, and
+compared in what is left. This does the work of s-norm, and also puts any encoder on one scale.
+
+A new member can only shrink more directions. So accounts with unlike voices cannot bring back what
+honest members have taken out of an impostor's score.
 """
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from sayso.units import Floats, Ints
+from sayso.units import Floats
 
 SIZE = 64  # members at most
 SENIORS = 32  # of them are the oldest profiles, whom no number of new accounts can displace
 ENOUGH = 9  # other callers, from which a cohort needs no seeds and an encoder counts in full
-TOP_SHARE = 0.25  # about the nearer half of one gender
-HALF_TRUST = 3  # members, with which the cohort counts as much as the strict prior does
+LEAST_VARIANCE = 0.02  # of unit vectors about their mean, even if all the members are one voice
 
-# Accounts with unlike voices would dilute the top share, and so lower everyone's bar. So a level is
-# never far under the one that the oldest members alone give. Slacks are in spreads.
-SENIOR_SLACKS = {10: 0.25, SENIORS: 0.1}
-SITE_SLACK = 0.8  # nor under that of the members among themselves, as a rare kind of voice would be
+# The share of a voiceprint that whitening removes tells how well the cohort knows such voices.
+CHANCE_SHARE = 0.003  # that each member removes, however unlike it is
+AMPLE_SHARE = 0.25  # beyond chance: what about twenty callers of one site remove
 
 Vectors: TypeAlias = Mapping[str, Floats]  # one caller's unit vectors, by the name of their space
 
 
 @dataclass(frozen=True)
 class Sample:
-    """The members' vectors in one space, oldest first."""
+    """The members' unit vectors in one space."""
 
-    keys: tuple[Hashable, ...] = ()
-    vectors: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # (members, size)
-    site_level: float = 0.0  # the members' median level, against each other
-    spread: float = 0.0  # of the cosines between members; 0 if they are too few to tell
-
-    @staticmethod
-    def of(members: Mapping[Hashable, Floats]) -> "Sample":
-        vectors, count = np.stack(list(members.values())), len(members)
-        if count < 3:
-            return Sample(tuple(members), vectors)
-        cosines = (vectors @ vectors.T)[~np.eye(count, dtype=bool)].reshape(count, -1)
-        site_level = float(np.median(_top_mean(cosines)))
-        return Sample(tuple(members), vectors, site_level, float(cosines.std()))
+    members: Mapping[Hashable, Floats] = field(default_factory=dict)
 
     def __len__(self) -> int:
-        return len(self.keys)
+        return len(self.members)
 
-    def without(self, key: Hashable) -> "Sample":
-        if key not in self.keys:
-            return self
-        at = self.keys.index(key)
-        keys = self.keys[:at] + self.keys[at + 1 :]
-        return replace(self, keys=keys, vectors=np.delete(self.vectors, at, axis=0))
+    def compare(self, voiceprint: Floats, call: Floats) -> tuple[float, float]:
+        """The whitened cosine of two unit vectors, and the doubt in it, from 0 to 1.
 
-    def level(self, *sides: Floats) -> float:
-        """The mean level of a voiceprint and a call."""
-        if not self.keys:
-            return 0.0
-        cosines = np.stack(sides) @ self.vectors.T
-        floors = [
-            float(_top_mean(cosines[:, :count]).mean()) - slack * self.spread
-            for count, slack in SENIOR_SLACKS.items()
-            if count < len(self)
-        ]
-        site = self.site_level - SITE_SLACK * self.spread
-        return max(float(_top_mean(cosines).mean()), site, *floors)
+        The doubt is 1 where no member is like the voiceprint, and the cosine is then as it was.
+        It rests on the voiceprint alone, so that a caller cannot lower it.
+        """
+        if not self.members:
+            return float(voiceprint @ call), 1.0
+        own, other = self._basis @ voiceprint, self._basis @ call
+        removed = float(own @ own)
+        cosine = (voiceprint @ call - own @ other) / np.sqrt((1 - removed) * (1 - other @ other))
+        known = (removed - CHANCE_SHARE * len(self)) / AMPLE_SHARE
+        return float(cosine), min(max(1 - known, 0.0), 1.0)
+
+    @cached_property
+    def _basis(self) -> Floats:
+        """(members, size) B, with I - BᵀB = (I + XᵀX / variance)⁻¹ for the members X (Woodbury)."""
+        vectors, count = np.stack(list(self.members.values())).astype(float), len(self)
+        gram = vectors @ vectors.T
+        variance = max(1 - (gram.sum() - count) / max(count * (count - 1), 1), LEAST_VARIANCE)
+        return np.linalg.solve(np.linalg.cholesky(gram + variance * np.eye(count)), vectors)
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """A sample of a site's callers. If it is `seeded`, some are not the site's own."""
+    """A sample of a site's callers, in each space."""
 
     samples: Mapping[str, Sample] = field(default_factory=dict)
-    seeded: bool = False
+    _without: dict[Hashable, "Cohort"] = field(default_factory=dict, compare=False)
 
     @staticmethod
     def of(callers: Mapping[Any, Vectors], seeds: Sequence[Vectors] = ()) -> "Cohort":
-        """`callers` are oldest first. `seeds` make up the number while those are too few."""
-        seeded = bool(seeds) and len(callers) <= ENOUGH
-        extra = {("seed", n): seed for n, seed in enumerate(seeds)} if seeded else {}
+        """`seeds` are other people, who make up the number while the callers are too few."""
+        extra = {("seed", n): seed for n, seed in enumerate(seeds) if len(callers) <= ENOUGH}
         spaces: dict[str, dict[Hashable, Floats]] = defaultdict(dict)
         for key, vectors in {**callers, **extra}.items():
             for space, vector in vectors.items():
                 spaces[space][key] = vector
-        return Cohort({space: Sample.of(members) for space, members in spaces.items()}, seeded)
+        return Cohort({space: Sample(members) for space, members in spaces.items()})
 
     def __getitem__(self, space: str) -> Sample:
         return self.samples.get(space, _EMPTY)
 
-    def trust(self, space: str) -> float:
-        """0 to 1: how far a level stands for the site's impostors, whom seeds may be unlike."""
-        count = 0 if self.seeded else len(self[space])
-        return count / (count + HALF_TRUST)
-
     def without(self, key: Hashable) -> "Cohort":
-        """For judging one of its own members."""
-        return replace(self, samples={s: each.without(key) for s, each in self.samples.items()})
+        """For judging a caller who may be a member."""
+        if not any(key in sample.members for sample in self.samples.values()):
+            return self
+        if key not in self._without:
+            others = {
+                space: Sample({k: vector for k, vector in sample.members.items() if k != key})
+                for space, sample in self.samples.items()
+            }
+            self._without[key] = Cohort(others)
+        return self._without[key]
 
 
 _EMPTY = Sample()
@@ -114,14 +108,3 @@ def choose(numbers: Sequence[int]) -> list[int]:
     """The members, of profiles numbered by age: the seniors, and a lasting sample of the rest."""
     ordered = sorted(numbers)
     return ordered[:SENIORS] + sorted(sorted(ordered[SENIORS:], key=scatter)[: SIZE - SENIORS])
-
-
-def _top_mean(cosines: Floats) -> Floats:
-    """(..., members) -> (...)."""
-    means: Floats = np.sort(cosines)[..., _top_places(cosines.shape[-1])].mean(axis=-1)
-    return means
-
-
-@cache
-def _top_places(count: int) -> Ints:
-    return np.arange(count - max(1, round(TOP_SHARE * count)), count)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from sayso.cli import options
 from sayso.errors import needs_extra
@@ -54,8 +54,11 @@ def train(
 
 @app.command()
 def calibrate(
-    data: options.Data,
     output: Output,
+    data: Annotated[
+        list[Path] | None,
+        Argument(metavar="[DATA]...", help="Folders of speech. Without any, the store's takes."),
+    ] = None,
     encoder: Annotated[
         str | None,
         Option(
@@ -64,25 +67,32 @@ def calibrate(
         ),
     ] = None,
     model: options.Model = None,
+    store: options.Store = None,
     noise: Noise = None,
     jobs: options.Jobs = None,
     cluster: options.Cluster = None,
 ) -> None:
-    """Refit a model's back end, fusion and thresholds on your own calls."""
+    """Refit a model's fusion and thresholds on your own callers."""
     with needs_extra("research"):
-        from sayso.training import calibration
+        from sayso.training import calibration, site_trials
     from sayso.corpus import read_corpus
     from sayso.engine.catalog import load_model, save_model
     from sayso.engine.encoder_files import read_encoder
     from sayso.files import check_output
     from sayso.parallel import workers
+    from sayso.store import Store
     from sayso.training.voices import read_noises
 
-    check_output(output, inputs=[encoder] if encoder else ())
-    old, corpora, noises = load_model(model), list(map(read_corpus, data)), read_noises(noise)
+    check_output(output, inputs=filter(None, [encoder, store]))
+    old, corpora, noises = load_model(model), list(map(read_corpus, data or ())), read_noises(noise)
     added = read_encoder(encoder) if encoder else None
     with workers(jobs, cluster) as pool:
-        done = calibration.calibrate(old, corpora, pool, encoder=added, noises=noises)
+        if corpora:
+            done = calibration.calibrate(old, corpora, pool, encoder=added, noises=noises)
+        else:
+            with Store(store, create=False) as opened:
+                callers = site_trials.read_callers(opened, calibration.MOST_SPEAKERS)
+            done = calibration.calibrate_on_site(old, callers, pool, encoder=added)
     save_model(done.model, output)
     print(f"Wrote {output}, fitted on {done.fitted} speakers. On {done.held_back} others:\n")
     print(f"{'':22}{'EER':>8}{'Cllr':>8}{'impostors accepted':>21}{'owners refused':>17}")
@@ -92,3 +102,7 @@ def calibrate(
                 f"{TASK_NAMES[task]:16}{when:6}{found.eer:8.2%}{found.cllr:8.3f}"
                 f"{found.impostors_accepted:21.2%}{found.owners_refused:17.2%}"
             )
+    if done.worse or not done.after:
+        tasks = ", ".join(TASK_NAMES[task] for task in done.worse)
+        finding = f"did worse than the old one ({tasks})" if tasks else "could not be tested"
+        print(f"\nThe new model {finding} on those speakers. Keep using the old one.")

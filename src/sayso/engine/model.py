@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from sayso.audio import Utterance
-from sayso.backend.backend import Backend
+from sayso.backend.backend import Backend, TaskKind
 from sayso.backend.cohort import NO_COHORT, Cohort, Vectors
+from sayso.backend.fusion import factors
 from sayso.policy.learning import DRIFT_RUN, MAX_LEARNED, Evidence
 from sayso.scorers.base import Adapted, AnyScorer, Measures, Role, Scorer, Spans
 from sayso.words.password import Password, Take
@@ -83,8 +84,10 @@ class Model:
         """What a caller gives to the cohort. It is of the enrolment, so no call can move it."""
         return {
             f"{name}.{space}": vector
-            for name, template in voiceprint.templates.items()
-            for space, vector in self.scorers[name].vectors(template.enrolled).items()
+            for name in self.cohort_scorers
+            for space, vector in self.scorers[name]
+            .vectors(voiceprint.templates[name].enrolled)
+            .items()
         }
 
     @property
@@ -108,8 +111,14 @@ class Model:
             if role in roles
         ]
 
+    def for_task(self, kind: TaskKind) -> "Model":
+        """With the scorers that the task's fusion uses, and no others."""
+        terms = (term for weights in self.backend.fusions[kind].sums.values() for term in weights)
+        used = {factor.partition(".")[0] for term in terms for factor in factors(term)}
+        return self.only([name for name in self.scorers if name in used])
+
     def only(self, names: Sequence[str]) -> "Model":
-        """With some of the scorers: enough to build their templates, though not to judge."""
+        """With some of the scorers, as for building their templates alone."""
         return replace(self, scorers={name: self.scorers[name] for name in names})
 
 

@@ -87,12 +87,13 @@ class Worker:
     def score(self, batch: Batch) -> Outcome:
         extract = cache(lambda number: self._extract(batch.recordings[number]))
         voiceprints = {model: pickle.loads(packed) for model, packed in batch.voiceprints.items()}
-        others = cache(self.cohort.without)
         scores = np.full((len(batch.trials), 2), np.nan)
         accepted = np.zeros(len(batch.trials), bool)
         learned, problems = set(), []
         for row, (model, recording, prompt) in enumerate(batch.trials):
-            found = self._judge(voiceprints[model], extract(recording), prompt, others(model))
+            found = self._judge(
+                voiceprints[model], extract(recording), prompt, self.cohort.without(model)
+            )
             if isinstance(found, Problem):
                 problems.append(found)
                 continue

@@ -34,6 +34,7 @@ class Role(Enum):
     WORDS = auto()  # how alike the words are
     WORD_FAULT = auto()  # how unlike they are
     CONDITION = auto()  # nothing by itself, but how far the others can be trusted
+    INFLATION = auto()  # how far something besides the voice makes any caller seem alike
 
 
 @dataclass(frozen=True)

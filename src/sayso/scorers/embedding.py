@@ -17,7 +17,6 @@ from sayso.words.password import Password, Take
 
 SHORT = 120  # frames
 STRIDE = 4  # frames to a step of the speaker network
-LEAST_SPREAD = 1e-3  # keeps a score finite where the cohort is one voice
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class EmbeddingScorer(Scorer[CallEmbeddings, Embeddings, Embeddings], kind="embe
     wccn: Wccn | None = None
     front_end: KaldiFrontEnd | None = None
 
-    roles: ClassVar = {"cosine": Role.TEXT_INDEPENDENT}
+    roles: ClassVar = {"whitened": Role.TEXT_INDEPENDENT, "doubt": Role.INFLATION}
 
     def extract(self, utterance: Utterance) -> CallEmbeddings:
         if utterance.wide and self.front_end and self.front_end.rate > RATE:
@@ -96,19 +95,13 @@ class EmbeddingScorer(Scorer[CallEmbeddings, Embeddings, Embeddings], kind="embe
     def normalise(
         self, template: Embeddings, call: CallEmbeddings, cohort: Cohort, name: str
     ) -> Measures:
-        """In the wide band only if the cohort has it too, since each band has its own scale."""
-        enough = min(ENOUGH, len(cohort[f"{name}.narrow"]))
-        wide = _both_wide(template, call) and len(cohort[f"{name}.wide"]) >= enough
-        space = f"{name}.wide" if wide else f"{name}.narrow"
-        (own, other), sample = self._pair(template, call, wide), cohort[space]
-        level = sample.level(own, other)
-        return {
-            "level": level,
-            "trust": cohort.trust(space),
-            "spread": sample.spread,
-            "zscore": (float(own @ other) - level) / max(sample.spread, LEAST_SPREAD),
-            "ready": float(np.interp(len(sample), (ENOUGH / 2, ENOUGH), (0, 1))),
-        }
+        """In the wide band only if the cohort has it too, since the bands are whitened apart."""
+        narrow, wide = cohort[f"{name}.narrow"], cohort[f"{name}.wide"]
+        is_wide = _both_wide(template, call) and len(wide) >= min(ENOUGH, len(narrow))
+        sample = wide if is_wide else narrow
+        whitened, doubt = sample.compare(*self._pair(template, call, is_wide))
+        ready = min(max(2 * len(sample) / ENOUGH - 1, 0.0), 1.0)
+        return {"whitened": whitened, "doubt": doubt, "ready": ready}
 
     def extract_embedding(self, utterance: Utterance, wide: bool = False) -> Floats:
         """The network's own output, at length one."""

@@ -1,39 +1,40 @@
-"""Refitting a model's back end, fusion and thresholds on speakers whom it has not seen."""
+"""Refitting a model's back end on speakers whom it was not trained on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from sayso.backend.backend import SPEAKER, TaskKind
+from sayso.backend.thresholds import STANDARD
 from sayso.corpus import Corpus
+from sayso.engine.encoder import ENCODER, with_encoder, without_encoder
 from sayso.engine.model import Model
 from sayso.errors import InvalidInput
 from sayso.metrics import cllr, eer
 from sayso.parallel import Pool
 from sayso.scorers.embedding import EmbeddingScorer
 from sayso.training.fusion import LEAST_TRIALS, fit_fusions
-from sayso.training.plans import plan_trials
+from sayso.training.plans import TrialPlan, plan_trials
+from sayso.training.site_trials import StoredCaller, site_trials
 from sayso.training.speakers import Speaker, read_speakers
-from sayso.training.thresholds import fit_thresholds
+from sayso.training.thresholds import fit_thresholds, level_impostors
+from sayso.training.trial_sets import TrialSet
 from sayso.training.trials import Trials, run_trials
 from sayso.training.voices import labelled_segments
 from sayso.training.wccn import fit_wccns
 from sayso.units import Floats
 
-TASKS: tuple[TaskKind, ...] = (
-    "phrase",
-    "free",
-    "phrase",
-    "digits",
-    "free",
-)  # one turn
-QUICK_TURNS, THOROUGH_TURNS = 36, 120  # at most: for `calibrate`, and for `train`
-SPEAKERS_A_TURN = 2
-MOST_SPEAKERS = 600  # of those unseen, and again of those seen
+TASKS: tuple[TaskKind, ...] = ("phrase", "free", "phrase", "digits", "phrase")  # one turn
+QUICK_TURNS, THOROUGH_TURNS = 18, 50  # at most: for `calibrate`, and for `train`
+SPEAKERS_A_TURN = 3
+MOST_SPEAKERS = 600  # of those that the model was trained on, and again of the others
 LEAST_SPEAKERS = 6
-HELD_BACK_EVERY = 3  # of the unseen
-ENCODER_MARGIN = 1.0  # nats: an encoder lifts impostors further in languages that a fit has not met
+HELD_BACK_EVERY = 3
+
+Sites: TypeAlias = Sequence[TrialPlan | TrialSet]
+Member = TypeVar("Member")
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,23 @@ class Calibration:
     before: dict[str, Rates]  # on the speakers held back, by task
     after: dict[str, Rates]
 
+    @property
+    def worse(self) -> list[str]:
+        """The tasks on which the new model has a higher EER, or lets in too many impostors."""
+        return [
+            task
+            for task, after in self.after.items()
+            if (before := self.before.get(task))
+            and (
+                after.eer > before.eer
+                or after.impostors_accepted > max(before.impostors_accepted, STANDARD)
+                or (
+                    after.owners_refused > before.owners_refused
+                    and before.impostors_accepted <= STANDARD
+                )
+            )
+        ]
+
 
 def calibrate(
     model: Model,
@@ -63,15 +81,33 @@ def calibrate(
     encoder: EmbeddingScorer | None = None,
     noises: Sequence[Floats] = (),
 ) -> Calibration:
-    """Refit `model`, with `encoder` added to it if one is given, and test both on others."""
+    """Refit `model` on simulated calls by the speakers of `corpora`."""
     seen, unseen = assemble(corpora, model.training_speakers, pool)
-    ordered = sorted(unseen, key=lambda speaker: speaker.kind)
-    held_back = ordered[::HELD_BACK_EVERY]
-    fitted = [speaker for at, speaker in enumerate(ordered) if at % HELD_BACK_EVERY]
-    new = refit(_with_encoder(model, encoder) if encoder else model, seen, fitted, noises, pool)
-    plans = plan_trials(held_back, TASKS * (_turns(fitted) // HELD_BACK_EVERY + 1))
-    before, after = (rates(run_trials(each, plans, noises, pool)) for each in (model, new))
-    return Calibration(new, len(fitted), len(held_back), before, after)
+    fitted, held_back = _split(sorted(unseen, key=lambda each: (each.corpus, each.gender)))
+    new = refit(without_encoder(model), seen, fitted, noises, pool)
+    tests = plan_trials(held_back, TASKS * (_turns(fitted) // HELD_BACK_EVERY + 1))
+    return _compare(model, new, encoder, (len(fitted), len(held_back)), tests, noises, pool)
+
+
+def calibrate_on_site(
+    model: Model,
+    callers: Sequence[StoredCaller],
+    pool: Pool,
+    *,
+    encoder: EmbeddingScorer | None = None,
+) -> Calibration:
+    """Refit `model` on the takes of a store, just as they were recorded.
+
+    Callers seldom say each other's phrases or share a line, so no threshold falls.
+    """
+    if len(callers) < LEAST_SPEAKERS:
+        raise InvalidInput(
+            f"the store has {len(callers)} enrolled callers, and calibrating needs {LEAST_SPEAKERS}"
+        )
+    fitted, held_back = _split(callers)
+    new = fit_backend(without_encoder(model), site_trials(fitted), (), pool, may_fall=False)
+    counts = len(fitted), len(held_back)
+    return _compare(model, new, encoder, counts, site_trials(held_back), (), pool)
 
 
 def assemble(
@@ -103,21 +139,28 @@ def refit(
     pool: Pool,
     most_turns: int = QUICK_TURNS,
 ) -> Model:
-    """The back end learns from everyone; the fusion and the thresholds from the unseen alone."""
+    """WCCN learns from everyone; the fusion and the thresholds from the unseen alone."""
     embedders = {n: each for n, each in model.scorers.items() if isinstance(each, EmbeddingScorer)}
     if embedders:
         whitened = fit_wccns(embedders, [*seen, *unseen], noises, pool)
         model = replace(model, scorers=model.scorers | whitened)
     plans = plan_trials(unseen, TASKS * _turns(unseen, most_turns))
-    trials = run_trials(model, plans, noises, pool)
-    if not trials or (trials.same_voice & (trials["task"] == "free")).sum() < LEAST_TRIALS:
+    # Data that the model was trained on is no site's own: the real callers may speak any language.
+    return fit_backend(model, plans, noises, pool, may_fall=not seen)
+
+
+def fit_backend(
+    model: Model, sites: Sites, noises: Sequence[Floats], pool: Pool, may_fall: bool
+) -> Model:
+    trials = run_trials(model, sites, noises, pool)
+    if not trials or trials.same_voice.sum() < LEAST_TRIALS:
         raise InvalidInput(
             "too few calls to fit thresholds on: it takes several speakers of one gender, "
             "each with four utterances or ten seconds of clear speech"
         )
-    backend = replace(model.backend, fusions=fit_fusions(trials, model))
-    # Data that the model was trained on is no site's own: the real callers may speak any language.
-    return replace(model, backend=fit_thresholds(trials, backend, may_fall=not seen))
+    fused = replace(model, backend=replace(model.backend, fusions=fit_fusions(trials, model)))
+    backend = level_impostors(trials, fused, model.backend)
+    return replace(model, backend=fit_thresholds(trials, backend, may_fall))
 
 
 def rates(trials: Trials) -> dict[str, Rates]:
@@ -134,11 +177,26 @@ def rates(trials: Trials) -> dict[str, Rates]:
     return found
 
 
-def _with_encoder(model: Model, encoder: EmbeddingScorer) -> Model:
-    marks = model.backend.thresholds
-    raised = replace(marks[SPEAKER], standard=marks[SPEAKER].standard + ENCODER_MARGIN)
-    backend = replace(model.backend, thresholds=marks | {SPEAKER: raised})
-    return replace(model, scorers=model.scorers | {"encoder": encoder}, backend=backend)
+def _split(everyone: Sequence[Member]) -> tuple[list[Member], list[Member]]:
+    """Those to fit on, and those to hold back."""
+    fitted = [each for at, each in enumerate(everyone) if at % HELD_BACK_EVERY]
+    return fitted, list(everyone[::HELD_BACK_EVERY])
+
+
+def _compare(
+    old: Model,
+    new: Model,
+    encoder: EmbeddingScorer | None,
+    counts: tuple[int, int],
+    tests: Sites,
+    noises: Sequence[Floats],
+    pool: Pool,
+) -> Calibration:
+    """The new model gets `encoder`, or else the one that the old model has."""
+    if encoder := encoder or cast(EmbeddingScorer | None, old.scorers.get(ENCODER)):
+        new = with_encoder(new, encoder)
+    before, after = (rates(run_trials(each, tests, noises, pool)) for each in (old, new))
+    return Calibration(new, *counts, before, after)
 
 
 def _turns(speakers: Sequence[Speaker], most: int = QUICK_TURNS) -> int:

@@ -5,62 +5,70 @@ from itertools import product
 
 import numpy as np
 
-from sayso.backend.backend import SPEAKER, TEXT, TaskKind
-from sayso.backend.fusion import BIAS, Fusion, Weights, factors, term, weigh
+from sayso.backend.backend import SPEAKER, TEXT, TRUST, TaskKind
+from sayso.backend.fusion import BIAS, Fusion, Weights, factors
 from sayso.engine.model import Model
 from sayso.scorers.base import Role
 from sayso.training.trials import Trials
 from sayso.units import Bools, Floats
 
-TEXT_INDEPENDENT, TEXT_DEPENDENT, TRUST = "text_independent", "text_dependent", "trust"
-HALF_TRUST = -2.0  # the text score at which the text-dependent measures count half
-LEARNED = "quality.learned"
+WORDS = "words"
+TEXT_INDEPENDENT, TEXT_DEPENDENT = "text_independent", "text_dependent"
+HALF_TRUST = -2.0  # the LLR of the words at which the text-dependent measures count half
 
 LEAST_TRIALS = 20  # of each kind; with fewer, the weights stay as they were
-# The pull of the earlier weights on each standardised term, over the number of speakers seen. It
-# is firmer for terms that rare conditions bring in, which a few trials would otherwise decide.
-PRIOR, CONDITION_PRIOR = 0.02, 0.15
+# The pull of zero on each standardised term, over the number of speakers seen. It is firmer for
+# terms that rare conditions bring in, which a few trials would otherwise decide.
+RIDGE, CONDITION_RIDGE = 0.02, 0.3
+EARLIER_PULL = 2.0  # of a weight that was fitted before: about that of 70 speakers
 NEWTON_STEPS = 30
+
+
+def blank_fusions() -> dict[TaskKind, Fusion]:
+    """For a model that has not been fitted. Every score is 0."""
+    return {kind: _password_fusion({}, {}, {}) for kind in ("phrase", "digits")}
 
 
 def fit_fusions(trials: Trials, model: Model) -> dict[TaskKind, Fusion]:
     """Each sum is refitted on the trials that bear on it, if there are enough."""
-    old = model.backend.fusions
-    earlier, fit = old["phrase"].sums, Fitter(model)
-    voice = model.measures_in(Role.TEXT_INDEPENDENT)
-    free = trials.where(trials["task"] == "free")
-    # Without an embedding, wrong words leave no evidence of the voice, which is an LLR of zero.
-    independent = (
-        fit(free, fit.terms(voice), free.same_voice, earlier[TEXT_INDEPENDENT]) if voice else {}
-    )
-
-    said = trials.where(trials["same_words"])
-    said.columns[TEXT_INDEPENDENT] = np.zeros(len(said)) + weigh(independent, said.columns)
+    old, fit = model.backend.fusions, Fitter(model)
+    earlier, voice = old["phrase"].sums, model.measures_in(Role.TEXT_INDEPENDENT)
+    free, said = trials.where(trials["task"] == "free"), trials.where(trials["same_words"])
     words = model.measures_in(Role.WORDS, Role.WORD_FAULT)
-    terms = [
-        *fit.terms(model.measures_in(Role.TEXT_DEPENDENT)),
-        TEXT_INDEPENDENT if voice else words[0],
-    ]
+
+    # Without an embedding, wrong words leave no evidence of the voice, which is an LLR of zero.
+    independent: Weights = {}
+    if voice:
+        independent = fit(free, fit.voice_terms(voice), free.same_voice, earlier[TEXT_INDEPENDENT])
+    terms = fit.voice_terms([*model.measures_in(Role.TEXT_DEPENDENT), *(voice or words[:1])])
     dependent = fit(said, terms, said.same_voice, earlier[TEXT_DEPENDENT])
 
-    speaker = {
-        TEXT_INDEPENDENT: 1.0,
-        f"{TRUST}*{TEXT_DEPENDENT}": 1.0,
-        f"{TRUST}*{TEXT_INDEPENDENT}": -1.0,
-        LEARNED: earlier[SPEAKER][LEARNED],
-    }
     fusions: dict[TaskKind, Fusion] = {}
     for kind in "phrase", "digits":
         own = trials.where((trials["task"] == kind) & trials.same_voice)
-        sums = {
-            TEXT: fit(own, [*fit.terms([]), *words], own["same_words"], old[kind].sums[TEXT]),
-            TEXT_INDEPENDENT: independent,
-            TEXT_DEPENDENT: dependent,
-            TRUST: {TEXT: 2.0, BIAS: -2 * HALF_TRUST},
-            SPEAKER: speaker,
-        }
-        fusions[kind] = Fusion(sums, (TRUST,))
+        terms = [BIAS, *model.measures_in(Role.CONDITION), *words]
+        text = fit(own, terms, own["same_words"], old[kind].sums.get(WORDS, old[kind].sums[TEXT]))
+        fusions[kind] = _password_fusion(text, independent, dependent)
+    if voice:
+        fusions["free"] = Fusion({TEXT_INDEPENDENT: independent, SPEAKER: {TEXT_INDEPENDENT: 1.0}})
     return fusions
+
+
+def _password_fusion(text: Weights, independent: Weights, dependent: Weights) -> Fusion:
+    """As the words grow doubtful, the speaker score falls back on what does not need them."""
+    sums = {
+        WORDS: text,
+        TEXT: {WORDS: 1.0},
+        TEXT_INDEPENDENT: independent,
+        TEXT_DEPENDENT: dependent,
+        TRUST: {WORDS: 2.0, BIAS: -2 * HALF_TRUST},
+        SPEAKER: {
+            TEXT_INDEPENDENT: 1.0,
+            f"{TRUST}*{TEXT_DEPENDENT}": 1.0,
+            f"{TRUST}*{TEXT_INDEPENDENT}": -1.0,
+        },
+    }
+    return Fusion(sums, gates=(TRUST,))
 
 
 class Fitter:
@@ -68,38 +76,42 @@ class Fitter:
 
     def __init__(self, model: Model) -> None:
         self._conditions = model.measures_in(Role.CONDITION)
-        self._faults = model.measures_in(Role.WORD_FAULT)
+        self._inflations = model.measures_in(Role.INFLATION)
+        self._negative = model.measures_in(Role.WORD_FAULT, Role.INFLATION)
 
-    def terms(self, likenesses: Sequence[str]) -> list[str]:
+    def voice_terms(self, likenesses: Sequence[str]) -> list[str]:
         """Each condition may shift the score, and change the worth of each likeness."""
         products = map("*".join, product(likenesses, self._conditions))
-        return [BIAS, *self._conditions, *likenesses, *products]
+        return [BIAS, *self._conditions, *self._inflations, *likenesses, *products]
 
     def __call__(
         self, trials: Trials, terms: Sequence[str], truth: Bools, earlier: Weights
     ) -> Weights:
         if min(truth.sum(), (~truth).sum()) < LEAST_TRIALS:
             return earlier
-        design = np.column_stack([np.ones(len(truth)) * term(t, trials.columns) for t in terms])
         start = np.array([earlier.get(name, 0.0) for name in terms])
-        pull = np.array([self._firmness(t, trials) for t in terms]) / len(set(trials["owner"]))
-        found = logistic_regression(design, truth, start, pull).tolist()
+        pull = np.array([self._pull(name, trials, name in earlier) for name in terms])
+        speakers = len(set(trials["owner"]))
+        found = logistic_regression(trials.design(terms), truth, start, pull / speakers).tolist()
         weights = {name: weight for name, weight in zip(terms, found, strict=True) if weight}
         # Terms that overlap can cancel each other on few trials, and reward a worse match.
         sound = [name for name in terms if weights.get(name, 0) * self._direction(name) >= 0]
         return weights if len(sound) == len(terms) else self(trials, sound, truth, earlier)
 
-    def _firmness(self, name: str, trials: Trials) -> float:
-        if name in (BIAS, *self._conditions):
-            return PRIOR
+    def _pull(self, name: str, trials: Trials, fitted_before: bool) -> float:
+        if name == BIAS:
+            return RIDGE
         measure, *condition = factors(name)
-        return (CONDITION_PRIOR if condition else PRIOR) * (float(trials[measure].var()) + 1e-4)
+        variance = max(float(trials[measure].var()), 0.01)
+        return variance * (
+            EARLIER_PULL if fitted_before else CONDITION_RIDGE if condition else RIDGE
+        )
 
     def _direction(self, name: str) -> int:
         """The sign that a term's weight must have; 0 for either."""
         if len(factors(name)) != 1 or name in self._conditions:
             return 0
-        return -1 if name in self._faults else 1
+        return -1 if name in self._negative else 1
 
 
 def logistic_regression(design: Floats, truth: Bools, prior: Floats, pull: Floats) -> Floats:

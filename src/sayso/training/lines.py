@@ -64,12 +64,15 @@ def clean_line(rng: Generator) -> Line:
 
 
 def random_line(
-    rng: Generator, noises: Sequence[Floats] = (), snr: tuple[Decibels, Decibels] = (10, 35)
+    rng: Generator,
+    noises: Sequence[Floats] = (),
+    snr: tuple[Decibels, Decibels] = (10, 35),
+    buzz_share: float = BUZZ_SHARE,
 ) -> Line:
     """Any caller's line. Its noise is one of the 8 kHz clips in `noises`, or is made up."""
     band = _band(rng.uniform(100, 380), rng.uniform(3100, 3950), rng.integers(2, 8))
     gains = band * _handset(rng) * (_room(rng) if rng.random() < 0.4 else 1)
-    if rng.random() < BUZZ_SHARE:
+    if rng.random() < buzz_share:
         noise, tilt = _buzz(rng), 4
     elif len(noises) > 0 and rng.random() < RECORDED_SHARE:
         noise, tilt = noises[int(rng.integers(len(noises)))], 4

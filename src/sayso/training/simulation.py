@@ -1,7 +1,7 @@
 """Simulated trials: speakers enrol, call back, and call as each other, on simulated lines."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,58 +9,41 @@ from sayso.audio import Audio
 from sayso.audio.spectrum import RATE
 from sayso.training.lines import Line, clean_line, faded, random_line
 from sayso.training.plans import LEAST_SAYINGS, LONGEST_PHRASE, PROMPT_LENGTH, TAKES, TrialPlan
-from sayso.training.speakers import Speaker
+from sayso.training.speakers import Saying, Speaker
+from sayso.training.trial_sets import Owner, Trial, TrialSet
 from sayso.units import Floats, Ints, Seconds
 from sayso.words.password import DIGITS, Password, Take
 
 TESTS = 2  # calls by each speaker
-PARTLY_RIGHT_SHARE = 0.3  # of the wrong phrases of several words
+VICTIMS = 8  # of each call, at most
+LEARNED_SHARE = 0.25  # of the owners have learnt the calls that they can spare
+MOST_LEARNED = 5
+PARTLY_RIGHT_SHARE = 0.5  # of the wrong phrases of several words
+SHARED_BUZZ_SHARE = 0.4  # of the lines that a whole site shares
 
 
-@dataclass(frozen=True)
-class SimulatedEnrolment:
-    name: str
-    takes: list[Take[Audio]]
+def simulate(plan: TrialPlan, noises: Sequence[Floats]) -> TrialSet:
+    return _Simulator(plan, noises).run()
 
 
-@dataclass(frozen=True)
-class Trial:
-    enrolment: int
-    call: int
-    caller: str
-    prompt: str
-    same_words: bool
-
-
-@dataclass(frozen=True)
-class Simulation:
-    password: Password
-    enrolments: list[SimulatedEnrolment] = field(default_factory=list)
-    calls: list[Audio] = field(default_factory=list)
-    trials: list[Trial] = field(default_factory=list)
-
-
-class Simulator:
-    """Turns one plan into calls and trials."""
-
+class _Simulator:
     def __init__(self, plan: TrialPlan, noises: Sequence[Floats]) -> None:
         self._plan, self._noises = plan, noises
         self._rng = np.random.default_rng(plan.seed)
+        self._shared = random_line(self._rng, noises, (10, 32), SHARED_BUZZ_SHARE)
+        self._site = TrialSet(plan.speakers[0].corpus, plan.lines)
+        self._owners: list[Speaker] = []
 
-    def simulate(self) -> Simulation:
-        simulation = Simulation(self._password())
-        owners: dict[str, int] = {}
-        tests = []
+    def run(self) -> TrialSet:
+        password, tests = self._password(), []
         for speaker in self._plan.speakers:
             sayings = self._sayings(speaker)
             if len(sayings) >= LEAST_SAYINGS:
-                owners[speaker.name] = len(simulation.enrolments)
-                simulation.enrolments.append(self._enrol(speaker.name, sayings))
-                sayings = sayings[len(simulation.enrolments[-1].takes) :]
+                sayings = self._enrol(speaker, password, sayings)
             tests += [(speaker, saying) for saying in sayings[-TESTS:]]
         for speaker, saying in tests:
-            self._test(simulation, owners, speaker, saying)
-        return simulation
+            self._test(speaker, saying)
+        return self._site
 
     def _password(self) -> Password:
         """Half the time with its phones, where they are known."""
@@ -73,57 +56,76 @@ class Simulator:
         return Password("phrase", phones=(sum(phones, ()),) if known else ())
 
     def _sayings(self, speaker: Speaker) -> list[list[Ints]]:
-        """Each time that the speaker can say the password, as its words' recordings."""
-        if words := self._plan.words:
-            return [[speaker.sayings[w][at] for w in words] for at in range(speaker.count(words))]
-        longest = int(self._rng.uniform(0.8, LONGEST_PHRASE) * RATE)
-        pieces = speaker.pieces
-        each = np.clip(longest // len(pieces[0]), 1, max(1, len(pieces) // (TAKES + 1)))
-        order = self._rng.permutation(len(pieces))[: len(pieces) // each * each].reshape(-1, each)
-        return [[pieces[at][:longest] for at in row] for row in order]
+        """Each time that the speaker can say the password, as its words' recordings.
 
-    def _enrol(self, name: str, sayings: list[list[Ints]]) -> SimulatedEnrolment:
-        """On the first sayings, and on one line. At least one saying is left to test."""
+        The first are from one session, as far as can be, and the last from others.
+        """
+        every = speaker.sayings[self._plan.words[0]] if self._plan.words else speaker.pieces
+        counts = Counter(saying.session for saying in every)
+        ranks = {name: (count < TAKES, self._rng.random()) for name, count in counts.items()}
+
+        def by_session(said: Sequence[Saying]) -> list[Ints]:
+            ordered = sorted(said, key=lambda saying: ranks.get(saying.session, (True, 1.0)))
+            return [saying.samples for saying in ordered]
+
+        if words := self._plan.words:
+            takes = zip(*(by_session(speaker.sayings[word]) for word in words), strict=False)
+            return list(map(list, takes))
+        longest = int(self._rng.uniform(0.8, LONGEST_PHRASE) * RATE)
+        pieces = by_session([every[at] for at in self._rng.permutation(len(every))])
+        each = np.clip(longest // len(pieces[0]), 1, max(1, len(pieces) // (TAKES + 1)))
+        starts = range(0, len(pieces) - each + 1, each)
+        return [[piece[:longest] for piece in pieces[at : at + each]] for at in starts]
+
+    def _enrol(
+        self, speaker: Speaker, password: Password, sayings: list[list[Ints]]
+    ) -> list[list[Ints]]:
+        """On the first sayings, and on one line. Returns those that are left: one at least."""
         count = min(self._rng.choice([1, 2, TAKES], p=[0.05, 0.1, 0.85]), len(sayings) - 1)
         line = self._line(snr=(15, 40))
         digits = DIGITS[: len(self._plan.words)] if self._plan.task == "digits" else ""
-        return SimulatedEnrolment(
-            name, [Take(self._say(words, line), digits) for words in sayings[:count]]
-        )
+        takes = [Take(self._say(words, line), digits) for words in sayings[:count]]
+        most = self._rng.integers(1, MOST_LEARNED + 1) * (self._rng.random() < LEARNED_SHARE)
+        learned = list(map(self._call, sayings[count:-1][:most]))
+        self._owners.append(speaker)
+        self._site.owners.append(Owner(speaker.name, password, takes, learned))
+        return sayings[count + len(learned) :]
 
-    def _test(
-        self, simulation: Simulation, owners: dict[str, int], speaker: Speaker, saying: list[Ints]
-    ) -> None:
-        """One call against every enrolment, and wrong words against the speaker's own."""
-        call, task, own = self._call(saying), self._plan.task, owners.get(speaker.name)
-        simulation.calls.append(call.data)
-        number, trials = len(simulation.calls) - 1, simulation.trials
-        trials += [
-            Trial(at, number, speaker.name, call.digits, task != "free") for at in owners.values()
-        ]
+    def _test(self, speaker: Speaker, saying: list[Ints]) -> None:
+        """One call against the speaker's own enrolment and others', and wrong words too."""
+        call, task, name = self._call(saying), self._plan.task, speaker.name
+        self._site.calls.append(call.data)
+        number, trials = len(self._site.calls) - 1, self._site.trials
+        alike = [at for at, owner in enumerate(self._owners) if owner.gender == speaker.gender]
+        own = next((at for at in alike if self._owners[at] is speaker), None)
+        victims = [at for at in self._rng.permutation(alike).tolist() if at != own][:VICTIMS]
+        claims = victims if own is None else [own, *victims]
+        trials += [Trial(task, at, number, name, call.digits, task != "free") for at in claims]
         if own is None or task == "free":
             return
         if task == "digits":
             trials += [
-                Trial(own, number, speaker.name, other, False)
-                for other in self._others(call.digits)
+                Trial(task, own, number, name, *other) for other in self._others(call.digits)
             ]
         elif others := [text for text in speaker.sayings if text and text not in self._plan.words]:
-            wrong = [speaker.sayings[text][-1] for text in self._rng.choice(others, len(saying))]
+            texts = self._rng.choice(others, len(saying))
+            wrong, left_out = [speaker.sayings[text][-1].samples for text in texts], False
             if len(saying) > 1 and self._rng.random() < PARTLY_RIGHT_SHARE:
-                at = self._rng.integers(len(saying))  # this word is changed, or left out
-                wrong = [*saying[:at], *wrong[: self._rng.integers(2)], *saying[at + 1 :]]
-            simulation.calls.append(self._call(wrong).data)
-            trials.append(Trial(own, number + 1, speaker.name, "", False))
+                at, left_out = self._rng.integers(len(saying)), self._rng.random() < 0.5
+                wrong = [*saying[:at], *wrong[: 1 - left_out], *saying[at + 1 :]]
+            self._site.calls.append(self._call(wrong).data)
+            trials.append(
+                Trial(task, own, number + 1, name, "", False, left_out and len(saying) > 2)
+            )
 
-    def _others(self, prompt: str) -> list[str]:
-        """Prompts that were not said: one at random, and some with a digit changed, added, cut."""
+    def _others(self, prompt: str) -> list[tuple[str, bool, bool]]:
+        """Prompts that were not said, as in `Trial`: some at random, and some nearly right."""
         known = list(DIGITS[: len(self._plan.words)])
-        others = ["".join(self._rng.choice(known, len(prompt)))]
-        for cut, added in (1, 1), (1, 1), (0, 1), (1, 0):
+        others = [("".join(self._rng.choice(known, len(prompt))), False)]
+        for cut, added in [(1, 1)] * 6 + [(0, 1), (1, 0)]:
             at, digit = self._rng.integers(len(prompt)), self._rng.choice(known)
-            others.append(prompt[:at] + digit * added + prompt[at + cut :])
-        return [other for other in others if other != prompt]
+            others.append((prompt[:at] + digit * added + prompt[at + cut :], cut == added))
+        return [(other, False, near) for other, near in others if other != prompt]
 
     def _call(self, saying: list[Ints]) -> Take[Audio]:
         line = self._line(snr=(10, 35))
@@ -133,8 +135,9 @@ class Simulator:
         return Take(self._say([saying[at] for at in prompt], line), "".join(map(str, prompt)))
 
     def _line(self, snr: tuple[float, float]) -> Line:
-        rng = self._rng
-        return clean_line(rng) if self._plan.clean else random_line(rng, self._noises, snr)
+        if self._plan.lines == "other":
+            return random_line(self._rng, self._noises, snr)
+        return self._shared if self._plan.lines == "shared" else clean_line(self._rng)
 
     def _say(self, words: Sequence[Ints], line: Line) -> Audio:
         def wait(longest: Seconds) -> Floats:

@@ -12,14 +12,14 @@ from sayso.progress import track
 from sayso.scorers.phonetic import AlignedPair, PhoneticScorer
 from sayso.scorers.timbre import TimbreSpace, centred
 from sayso.training.plans import TrialPlan, plan_trials
-from sayso.training.simulation import Simulator
+from sayso.training.simulation import simulate
 from sayso.training.speakers import Speaker
 from sayso.units import Floats
 from sayso.words.alignment import SILENCE
 from sayso.words.password import Take
 
-MOST_SIMULATIONS = 120
-IMPOSTOR_SHARE = 0.25  # of their many trials is plenty
+MOST_SIMULATIONS = 60
+IMPOSTOR_SHARE = 0.4  # of their many trials is plenty
 REGULARISATION = 0.1  # of an owner's mean variance, added in every direction
 
 
@@ -68,15 +68,15 @@ def _align(
 ) -> list[tuple[AlignedPair, bool]]:
     """Trials of the right words, each with whether its caller was the owner."""
     scorer, noises = shared
-    simulation, rng = Simulator(plan, noises).simulate(), np.random.default_rng(plan.seed)
+    simulation, rng = simulate(plan, noises), np.random.default_rng(plan.seed)
     calls, pairs = [scorer.extract(Utterance(call)) for call in simulation.calls], []
-    for number, enrolment in enumerate(simulation.enrolments):
+    for number, enrolment in enumerate(simulation.owners):
         takes = [Take(scorer.extract(Utterance(take.data))) for take in enrolment.takes]
         try:
-            template = scorer.enroll(simulation.password, takes)
+            template = scorer.enroll(enrolment.password, takes)
         except UnusableAudio:
             continue
-        for trial in (t for t in simulation.trials if t.enrolment == number and t.same_words):
+        for trial in (t for t in simulation.trials if t.owner == number and t.same_words):
             call, own = calls[trial.call], trial.caller == enrolment.name
             alignment = (own or rng.random() < IMPOSTOR_SHARE) and template.words.align(
                 call.track, ""

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from sayso.archive import save, unpack
+from sayso.backend.backend import SPEAKER, TEXT, Backend
+from sayso.backend.thresholds import Threshold
 from sayso.corpus import Corpus
-from sayso.engine.catalog import load_model
 from sayso.engine.model import Model
 from sayso.errors import InvalidInput, needs_extra
 from sayso.parallel import Pool
@@ -22,6 +23,7 @@ from sayso.scorers.quality import QualityScorer
 from sayso.scorers.world import WorldModel
 from sayso.training.acoustic import train_cepstral_scorer
 from sayso.training.calibration import THOROUGH_TURNS, assemble, refit
+from sayso.training.fusion import blank_fusions
 from sayso.training.labels import label_speech
 from sayso.training.timbre import fit_timbre
 from sayso.training.voices import gather_voices, is_held_out, labelled_segments
@@ -29,6 +31,12 @@ from sayso.units import Floats
 
 Kind = Literal["default", "classic", "picasso"]
 Part = TypeVar("Part")
+
+BLANK = Backend(
+    blank_fusions(),
+    {SPEAKER: Threshold(0.0, agree=-3.0), TEXT: Threshold(0.0, agree=-3.0)},
+    learn_margin=2.0,
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,6 @@ class Trainer:
     noises: Sequence[Floats] = ()
 
     def build(self, kind: Kind) -> Model:
-        """The fusion and thresholds start from those of the shipped model of the same kind."""
         speakers = {segment.speaker for corpus in self.corpora for segment in corpus.segments}
         names = tuple(sorted(name for name in speakers if not is_held_out(name)))
         if kind == "default":
@@ -59,7 +66,7 @@ class Trainer:
             front = self._once("phonetic", PhoneticFrontEnd, lambda: self._phonetic_network(world))
             phonetic = fit_timbre(PhoneticScorer(front, world), seen, self.noises, self.pool)
             scorers = {"phonetic": phonetic, "network": EmbeddingScorer(network)}
-        model = Model(scorers | {"quality": QualityScorer()}, load_model(kind).backend, names)
+        model = Model(scorers | {"quality": QualityScorer()}, BLANK, names)
         return refit(model, seen, unseen, self.noises, self.pool, THOROUGH_TURNS)
 
     def _phonetic_network(self, world: WorldModel) -> PhoneticFrontEnd:

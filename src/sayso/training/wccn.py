@@ -62,7 +62,9 @@ def _embed(
     (embedders, noises, count), (seed, speaker) = shared, numbered
     rng, pieces, calls = np.random.default_rng(seed), speaker.pieces, []
     for _ in range(count):
-        speech = np.concatenate([faded(pieces[at]) for at in rng.permutation(len(pieces))[:4]])
+        speech = np.concatenate(
+            [faded(pieces[at].samples) for at in rng.permutation(len(pieces))[:4]]
+        )
         speech = np.pad(speech[: int(rng.uniform(*CALL_LENGTHS) * RATE)], RATE // 4)
         line = clean_line(rng) if rng.random() < CLEAN_SHARE else random_line(rng, noises)
         calls.append(Utterance(line.carry(speech, rng)))

@@ -5,15 +5,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from statistics import fmean
 from threading import Lock
 
 from sayso.archive import pack, unpack
 from sayso.audio import Audio, Utterance
 from sayso.audio.reading import restore
 from sayso.backend import cohort
+from sayso.backend.backend import SPEAKER
 from sayso.backend.cohort import Cohort, Vectors
+from sayso.backend.thresholds import Security
 from sayso.engine.encoder import takes_encoder, with_encoder
-from sayso.engine.model import Model, Voiceprint
+from sayso.engine.judging import Task, judge
+from sayso.engine.model import Model, Observation, Voiceprint
 from sayso.errors import UnusableAudio
 from sayso.scorers.embedding import EmbeddingScorer
 from sayso.store import Kind, ProfileTransaction, Store, UnknownProfile, site
@@ -24,6 +28,8 @@ from sayso.verifier.errors import NotEnrolled
 from sayso.words.password import Password, Take
 
 REFRESH: Seconds = 60  # within which every process on a store sees the same encoder and cohort
+MOST_CROSSED = 40  # members that the impostor rate is measured on: 1,560 trials
+UNUSABLE = (UnknownProfile, DamagedProfile, NotEnrolled, UnusableAudio)  # leave a member out
 
 # The names of the store's settings.
 ENCODER, ENCODER_INFO = "encoder", "encoder info"
@@ -47,6 +53,7 @@ class Site:
         self._cohort: Cohort | None = None
         self._members: Sequence[str] = ()
         self._read_at = -math.inf
+        self._crossed: tuple[Cohort | None, list[float]] = None, []
 
     @property
     def model(self) -> Model:
@@ -67,6 +74,41 @@ class Site:
         with self._lock:
             if name is None or name in self._members or len(self._members) < cohort.SIZE:
                 self._read_at = -math.inf
+
+    def impostor_rate(self, security: Security) -> float | None:
+        """The share of the cohort's takes whose voice would pass for another member's.
+
+        Callers seldom share a phrase, so this judges the voice alone, whatever was said.
+        """
+        model, others = self.current()
+        if "free" not in model.backend.fusions or len(self._members) <= cohort.ENOUGH:
+            return None
+        if self._crossed[0] is not others:
+            self._crossed = others, self._cross(model.for_task("free"), others)
+        mark = model.backend.thresholds[SPEAKER].at(security)
+        return fmean(score >= mark for score in scores) if (scores := self._crossed[1]) else None
+
+    def _cross(self, model: Model, others: Cohort) -> list[float]:
+        """Each member's last take against the others' voiceprints, with both out of the cohort."""
+
+        def read(transaction: ProfileTransaction) -> tuple[Voiceprint, Observation]:
+            caller = Caller(transaction)
+            voiceprint = caller.voiceprint(self._model)
+            return voiceprint, model.extract(caller.utterance(caller.enrolment.takes[-1]))
+
+        members = {}
+        for name in self._members[-MOST_CROSSED:]:
+            with suppress(*UNUSABLE):
+                members[name] = self._store.edit_ahead(name, read)
+        scores = []
+        for name, (_, call) in members.items():
+            rest = Cohort(others.samples).without(name)  # a copy, so that `others` keeps no more
+            scores += [
+                judge(model, voiceprint, call, Task("free"), rest.without(owner)).scores[SPEAKER]
+                for owner, (voiceprint, _) in members.items()
+                if owner != name
+            ]
+        return scores
 
     def _refresh(self) -> None:
         now = self._store.clock()
@@ -91,7 +133,7 @@ class Site:
         callers = {}
         for name, records in cached.items():
             voiceprint = Voiceprint(cached_templates(model, records))
-            with suppress(UnknownProfile, DamagedProfile, NotEnrolled, UnusableAudio):
+            with suppress(*UNUSABLE):
                 if len(voiceprint.templates) < len(model.scorers):
                     voiceprint = self._store.edit_ahead(name, self._rebuild)
                 callers[name] = self._model.vectors(voiceprint)
