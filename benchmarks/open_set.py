@@ -1,0 +1,116 @@
+"""Scoring a set of calls open-set, through the code of `sayso score`, with each file read once.
+
+For each phrase, three quarters of the speakers are enrolled and form the cohort. Impostors come
+only from the other quarter, and the quarters rotate.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from measure import rows_of
+
+from sayso.backend.cohort import choose
+from sayso.backend.thresholds import STANDARD
+from sayso.engine.model import Model
+from sayso.evaluation.worker import Batch, Candidate, Worker
+from sayso.words.password import Password, Take
+
+FOLDS = 4
+
+Members = dict[str, bytes]  # packed voiceprints by name, oldest first
+CohortRule = Callable[[Members], Members]  # from the enrolled callers to the store's profiles
+
+
+def everyone(enrolled: Members) -> Members:
+    return enrolled
+
+
+def nobody(enrolled: Members) -> Members:
+    return {}
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Each array is (trials,). A retry has NaN for its scores."""
+
+    rows: np.ndarray  # of the set's trial list; an owner's call is in three rotations
+    labels: np.ndarray
+    speaker: np.ndarray
+    text: np.ndarray
+    accepted: np.ndarray
+
+
+class CallSet:
+    """A model of the lists is named SPEAKER-PHRASE."""
+
+    def __init__(self, folder: Path, model: Model) -> None:
+        self.trials, enrolment = rows_of(folder / "trials.tsv"), rows_of(folder / "enroll.tsv")
+        worker = Worker(model, STANDARD, learn=False, channel=None, encoding=None)
+        files = sorted({row[1] for row in enrolment + self.trials})
+        packed = worker.extract([str(folder / file) for file in files])
+        self.calls = dict(zip(files, packed, strict=True))
+        takes = defaultdict(list)
+        for name, audio, digits, _ in enrolment:
+            takes[name].append(Take(audio, digits))
+        candidates = [
+            Candidate(name, Password("digits" if own[0].digits else "phrase"), tuple(own))
+            for name, own in takes.items()
+        ]
+        made = zip(takes, worker.enroll((candidates, self.calls)), strict=True)
+        self.voiceprints = {name: each for name, each in made if isinstance(each, bytes)}
+        speakers = sorted({speaker_of(name) for name in takes})
+        self._folds = {speaker: at % FOLDS for at, speaker in enumerate(speakers)}
+        self._callers = {row[1]: speaker_of(row[0]) for row in self.trials if row[3] == "target"}
+
+    def score(
+        self,
+        model: Model,
+        rule: CohortRule = everyone,
+        voiceprints: Mapping[str, bytes] | None = None,
+        every: int = 1,
+    ) -> Scored:
+        """`model` may lack scorers that the files were read with. One impostor in `every` runs."""
+        voiceprints, parts = voiceprints or self.voiceprints, []
+        for enrolled, rows in self._rotations(every):
+            stored = list(rule(enrolled).items())
+            members = dict(stored[at] for at in choose(range(len(stored))))
+            worker = Worker(model, STANDARD, False, None, None).with_cohort(members)
+            scores, accepted = np.full((len(rows), 2), np.nan), np.zeros(len(rows), bool)
+            known = [at for at, row in enumerate(rows) if self.trials[row][0] in voiceprints]
+            trials = [self.trials[rows[at]][:3] for at in known]
+            claimed = {trial[0]: voiceprints[trial[0]] for trial in trials}
+            outcome = worker.score(Batch(trials, claimed, self.calls))
+            scores[known], accepted[known] = outcome.scores, outcome.accepted
+            parts.append((rows, [self.trials[row][3] for row in rows], *scores.T, accepted))
+        return Scored(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _rotations(self, every: int) -> Iterator[tuple[Members, list[int]]]:
+        rows = defaultdict(list)
+        for row, (name, audio, _, label) in enumerate(self.trials):
+            own, caller = self._folds[speaker_of(name)], self._folds[self._callers[audio]]
+            if label == "target":
+                folds = set(range(FOLDS)) - {own}
+            elif label == "impostor":
+                folds = {caller} - {own} if row % every == 0 else set()
+            else:
+                folds = {(own + 1) % FOLDS}
+            for fold in folds:
+                rows[phrase_of(name), fold].append(row)
+        for (phrase, fold), chosen in sorted(rows.items()):
+            enrolled = {
+                name: each
+                for name, each in self.voiceprints.items()
+                if phrase_of(name) == phrase and self._folds[speaker_of(name)] != fold
+            }
+            yield enrolled, chosen
+
+
+def speaker_of(name: str) -> str:
+    return name.rpartition("-")[0]
+
+
+def phrase_of(name: str) -> str:
+    return name.rpartition("-")[2]
