@@ -24,9 +24,18 @@ def test_asking_again_gives_the_same_challenge_and_no_more_time():
     assert first.outstanding(LIFETIME) is None
 
 
-def test_a_challenge_about_to_expire_counts_as_lapsed():
-    late = Challenges().issue(0.0, []).issue(LIFETIME - 5, [])
-    assert (late.expires_at, late.lapsed) == (2 * LIFETIME - 5, 1)
+def test_a_challenge_about_to_expire_gets_more_time_and_keeps_its_digits():
+    first = Challenges().issue(0.0, [])
+    assert first.issue(LIFETIME - 5, []) == Challenges(first.digits, 2 * LIFETIME - 5)
+
+
+def test_a_challenge_can_be_made_to_outlast_a_live_call():
+    first = Challenges().issue(0.0, [])
+    assert first.issue(10, [], valid_for=240).outstanding(249) == first.digits
+
+
+def test_a_challenge_that_a_wrong_clock_dated_is_void():
+    assert Challenges().issue(1e8, []).outstanding(0.0) is None
 
 
 def test_waiting_brings_only_a_few_fresh_draws():

@@ -114,7 +114,8 @@ class Server:
 def serve_in_thread(folder, **options):
     settings = Settings(port=free_port(), **options)
     verifier = Verifier(folder / "voices.db", key=new_key(), security=settings.security, learn=True)
-    admin, door = (Client(settings.port, create_key(verifier.store, "", role)) for role in Role)
+    keys = [create_key(verifier.store, "", role) for role in (Role.ADMIN, Role.VERIFY)]
+    admin, door = (Client(settings.port, key) for key in keys)
     app = create_app(verifier, settings)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, **uvicorn_options(settings)))
     thread = threading.Thread(target=server.run, daemon=True)

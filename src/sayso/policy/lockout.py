@@ -19,11 +19,19 @@ class Lockout:
 
     def wait(self, now: float) -> Seconds:
         """How long until the next attempt is judged; 0 if it would be now."""
-        return max(0.0, self.until - now)
+        return max(0.0, self.as_of(now).until - now)
+
+    def as_of(self, now: float) -> "Lockout":
+        """A lock that begins in the future was set by a wrong clock, and begins now instead."""
+        return Lockout(self.failures, min(self.until, now + _wait_after(self.failures)))
 
     def after_failure(self, now: float) -> "Lockout":
         failures = self.failures + 1
-        if failures < MAX_FAILURES:
-            return Lockout(failures)
-        doublings = min(failures - MAX_FAILURES, _DOUBLINGS)
-        return Lockout(failures, now + min(FIRST_WAIT * 2**doublings, LONGEST_WAIT))
+        wait = _wait_after(failures)
+        return Lockout(failures, now + wait if wait else 0.0)
+
+
+def _wait_after(failures: int) -> Seconds:
+    if failures < MAX_FAILURES:
+        return 0
+    return min(FIRST_WAIT * (1 << min(failures - MAX_FAILURES, _DOUBLINGS)), LONGEST_WAIT)

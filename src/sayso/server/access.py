@@ -1,5 +1,6 @@
 """What the holder of a key may do and see."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -7,7 +8,7 @@ from fastapi import Depends, Request
 from sayso.backend.thresholds import parse_security
 from sayso.server.problems import Refusal
 from sayso.store.api_keys import ApiKey, Role
-from sayso.verifier import Result, Verifier
+from sayso.verifier import Profile, Result, Verifier
 
 
 async def _key(request: Request) -> ApiKey:
@@ -26,6 +27,11 @@ Voices = Annotated[Verifier, Depends(_verifier)]
 
 async def require_admin(key: Key) -> None:
     if key.role != Role.ADMIN:
+        raise Refusal("this needs an admin key", "forbidden", 403)
+
+
+async def require_enroller(key: Key) -> None:
+    if key.role not in (Role.ADMIN, Role.ENROLL):
         raise Refusal("this key may only challenge and verify", "forbidden", 403)
 
 
@@ -47,3 +53,11 @@ def as_seen_by(key: ApiKey, result: Result) -> Result:
         borderline=result.borderline,
         retry_after=result.retry_after,
     )
+
+
+def progress_as_seen_by(key: ApiKey, profile: Profile) -> Profile:
+    """A key that only enrols learns what to ask for next, and no phrase, consent or takes."""
+    if key.role == Role.ADMIN:
+        return profile
+    replacement = profile.replacement and replace(profile.replacement, phrase=None, takes=())
+    return replace(profile, phrase=None, consent=None, takes=(), replacement=replacement)

@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 
-from sayso.server import calls, profiles, sockets
+from sayso.server import calls, profiles, sockets, stats
 from sayso.server.access import Voices
 from sayso.server.gate import Gate
 from sayso.server.monitoring import exposition, log, note_error
@@ -49,7 +49,7 @@ def create_app(verifier: Verifier, settings: Settings) -> FastAPI:
     app.state.verifier, app.state.settings = verifier, settings
     app.state.switchboard = Switchboard(verifier, settings.max_calls)
     problem = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    for router in (profiles.router, calls.router, sockets.router, _open_routes):
+    for router in (profiles.router, calls.router, stats.router, sockets.router, _open_routes):
         app.include_router(
             router, responses={"default": {"description": "An error", "content": problem}}
         )

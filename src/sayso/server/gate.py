@@ -1,6 +1,7 @@
 """What every HTTP request passes, in order: room, a key, then limits on its body."""
 
 import asyncio
+import base64
 import time
 from contextlib import suppress
 
@@ -11,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from sayso.audio import MAX_BYTES
 from sayso.server.monitoring import note_error, note_request
 from sayso.server.problems import Refusal, describe
-from sayso.store import Store
+from sayso.store import Store, audit
 from sayso.store.api_keys import ApiKey, find_key
 from sayso.units import Seconds
 
@@ -70,23 +71,32 @@ class Gate:
         try:
             request = Request(scope, receive)
             scope["auth"] = await self._authenticate(request.headers)
-            is_upload = scope["path"].endswith(("/takes", "/verify"))
+            is_upload = scope["path"].endswith(("/takes", "/verify", "/vouch"))
             body = await _read_body(request, MAX_UPLOAD_BYTES if is_upload else MAX_JSON_BYTES)
 
             async def receive_whole() -> Message:
                 return {"type": "http.request", "body": body}
 
-            await self._app(scope, receive_whole, send)
+            with audit.acting(scope["auth"].id):
+                await self._app(scope, receive_whole, send)
         finally:
             self._room += 1
 
     async def _authenticate(self, headers: Headers) -> ApiKey:
-        scheme, _, secret = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
-            raise Refusal("send an API key as `Authorization: Bearer KEY`", "unauthorized", 401)
-        if key := await asyncio.to_thread(find_key, self._store, secret.strip()):
+        if key := await asyncio.to_thread(find_key, self._store, _secret(headers)):
             return key
         raise Refusal("that API key is unknown or revoked", "unauthorized", 401)
+
+
+def _secret(headers: Headers) -> str:
+    """A bearer token, or the password of basic authentication, which suits Asterisk better."""
+    scheme, _, credentials = headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return credentials.strip()
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            return base64.b64decode(credentials).decode().partition(":")[2]
+    raise Refusal("send an API key as `Authorization: Bearer KEY`", "unauthorized", 401)
 
 
 async def _read_body(request: Request, limit: int) -> bytes:

@@ -1,20 +1,32 @@
 """`/v1/profiles`."""
 
 from asyncio import to_thread
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, Any
 from urllib.parse import unquote
 
 from fastapi import APIRouter, Depends, Header, Path, Query
 
 from sayso.errors import InvalidInput
 from sayso.server import shapes
-from sayso.server.access import Key, Voices, as_seen_by, require_admin, stricter
+from sayso.server.access import (
+    Key,
+    Voices,
+    as_seen_by,
+    progress_as_seen_by,
+    require_admin,
+    require_enroller,
+    stricter,
+)
 from sayso.server.monitoring import note_decision
+from sayso.server.problems import Refusal
 from sayso.server.uploads import AUDIO_BODY, Upload
-from sayso.verifier import Challenge, Event, Profile, Result
+from sayso.store.api_keys import Role
+from sayso.verifier import Challenge, Event, Profile, Result, UnknownProfile
 
 router = APIRouter(prefix="/v1/profiles", tags=["profiles"])
 ADMIN = [Depends(require_admin)]
+ENROLLER = [Depends(require_enroller)]
 
 
 async def _name(name: Annotated[str, Path(examples=["ana"])]) -> str:
@@ -71,26 +83,53 @@ async def challenge(name: Name, verifier: Voices) -> Challenge:
     return await to_thread(verifier.challenge, name)
 
 
-@router.post("", status_code=201, dependencies=ADMIN)
+@router.post("", status_code=201, dependencies=ENROLLER)
 async def create_profile(
-    profile: shapes.NewProfile, verifier: Voices, request_id: RequestId
+    profile: shapes.NewProfile, key: Key, verifier: Voices, request_id: RequestId
 ) -> Profile:
     """Start an enrolment."""
-    return await to_thread(verifier.create, **profile.model_dump(), request_id=request_id)
+    if profile.replace and key.role != Role.ADMIN:
+        with suppress(UnknownProfile):
+            if (await to_thread(verifier.profile, profile.name)).ready:
+                raise Refusal("only an admin key may replace a finished profile", "forbidden", 403)
+    created = await to_thread(verifier.create, **profile.model_dump(), request_id=request_id)
+    return progress_as_seen_by(key, created)
 
 
-@router.post("/{name}/takes", dependencies=ADMIN, openapi_extra=AUDIO_BODY)
+@router.post("/{name}/takes", dependencies=ENROLLER, openapi_extra=AUDIO_BODY)
 async def add_take(
+    name: Name,
+    audio: Upload,
+    options: Annotated[shapes.TakeOptions, Query()],
+    key: Key,
+    verifier: Voices,
+    request_id: RequestId,
+) -> Profile:
+    """Add one take to an enrolment. `takes_needed` says how many more it needs."""
+    profile = await to_thread(
+        verifier.add_take, name, audio, **options.model_dump(), request_id=request_id
+    )
+    return progress_as_seen_by(key, profile)
+
+
+@router.post("/{name}/vouch", dependencies=ADMIN, openapi_extra=AUDIO_BODY)
+async def vouch(
     name: Name,
     audio: Upload,
     options: Annotated[shapes.TakeOptions, Query()],
     verifier: Voices,
     request_id: RequestId,
 ) -> Profile:
-    """Add one take to an enrolment. `takes_needed` says how many more it needs."""
+    """Add a take to a finished profile, as for a changed phone. The voice is not checked."""
     return await to_thread(
-        verifier.add_take, name, audio, **options.model_dump(), request_id=request_id
+        verifier.vouch, name, audio, **options.model_dump(), request_id=request_id
     )
+
+
+@router.delete("/{name}/replacement", dependencies=ADMIN)
+async def abandon(name: Name, verifier: Voices) -> Profile:
+    """Give up enrolling a caller anew. The present voiceprint stays."""
+    return await to_thread(verifier.abandon, name)
 
 
 @router.get("", dependencies=ADMIN)
@@ -98,7 +137,8 @@ async def list_profiles(
     paging: Annotated[shapes.Paging, Query()], verifier: Voices
 ) -> shapes.ProfilePage:
     """Profiles in order of name."""
-    found = await to_thread(verifier.profiles, after=paging.after, limit=paging.limit + 1)
+    wanted: dict[str, Any] = paging.model_dump() | {"limit": paging.limit + 1}
+    found = await to_thread(verifier.profiles, **wanted)
     page = found[: paging.limit]
     return shapes.ProfilePage(profiles=page, next=page[-1].name if found != page else None)
 
@@ -110,10 +150,10 @@ async def show_profile(name: Name, verifier: Voices) -> Profile:
 
 @router.get("/{name}/history", dependencies=ADMIN)
 async def history(
-    name: Name, verifier: Voices, limit: Annotated[shapes.Limit, Query()] = 100
+    name: Name, verifier: Voices, paging: Annotated[shapes.HistoryPaging, Query()]
 ) -> list[Event]:
     """Attempts and changes, newest first."""
-    return await to_thread(verifier.history, name, limit=limit)
+    return await to_thread(verifier.history, name, **paging.model_dump())
 
 
 @router.post("/{name}/confirm", dependencies=ADMIN)

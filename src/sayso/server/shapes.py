@@ -1,18 +1,23 @@
 """What clients send, and the replies that the verifier has no type for."""
 
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from sayso.server.problems import Problem
 from sayso.store.calls import CallState
+from sayso.store.listing import Filter
 from sayso.verifier import Profile, Result
+from sayso.verifier.inputs import MAX_NOTE_LENGTH
 from sayso.verifier.stream import MAX_PAUSE, MIN_PAUSE
 
 MAX_PAGE = 500
 
 Text = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
 Limit = Annotated[int, Field(ge=1, le=MAX_PAGE)]
+NoteText = Annotated[str, Field(max_length=MAX_NOTE_LENGTH, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
+Moment = Annotated[datetime, AfterValidator(lambda at: at.replace(tzinfo=at.tzinfo or UTC))]
 
 
 class Strict(BaseModel):
@@ -36,6 +41,21 @@ class NewProfile(Strict):
 class Paging(Strict):
     after: Text | None = None
     """The `next` of the page before."""
+    limit: Limit = 100
+    search: Text | None = None
+    """Part of a name, in any case and with or without accents."""
+    only: Filter | None = None
+    """`failing` profiles have failures that still count; `unfinished` ones need takes."""
+
+
+class Period(Strict):
+    since: Moment | None = None
+    """A date or a time; in UTC, unless it says otherwise."""
+
+
+class HistoryPaging(Period):
+    before: int | None = Field(None, ge=0, lt=2**53)
+    """The `id` of the last event of the page before."""
     limit: Limit = 100
 
 
@@ -62,6 +82,10 @@ class DecisionOptions(Strict):
     """A percentage, such as "0.1%". Used only if it is stricter than the server's."""
     follows: Text | None = None
     """An earlier `borderline` attempt, whose evidence is added to this one."""
+    reference: NoteText | None = None
+    """Your own, such as a ticket or the switch's call id, for the audit log."""
+    caller_id: NoteText | None = None
+    """The number that is calling, for the audit log."""
 
 
 class VerifyOptions(AudioOptions, DecisionOptions):

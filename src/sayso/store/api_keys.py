@@ -23,6 +23,7 @@ _BY_DIGEST = select(api_keys).where(
 class Role(StrEnum):
     ADMIN = "admin"
     VERIFY = "verify"  # challenges and verifies, and sees no scores
+    ENROLL = "enroll"  # also enrols, but cannot read, replace or delete a profile
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -12,9 +13,10 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    false,
 )
 
-REVISION = "0002"  # the newest in migrations/versions, known here so that Alembic need not load
+REVISION = "0003"  # the newest in migrations/versions, known here so that Alembic need not load
 
 Id = BigInteger().with_variant(Integer, "sqlite")
 Name = Text().with_variant(Text(collation="C"), "postgresql")  # one order on both databases
@@ -38,6 +40,24 @@ profiles = Table(
     Column("filler", Text, nullable=False, default=FILLER),
     Column("wrapped_key", LargeBinary, nullable=False),
     Column("state", LargeBinary, nullable=False),
+)
+
+# One narrow row a profile, to search by. All but the names are null until a verifier has read it.
+listing = Table(
+    "listing",
+    metadata,
+    Column(
+        "name",
+        Name,
+        ForeignKey(profiles.c.name, ondelete="CASCADE", onupdate="CASCADE"),
+        primary_key=True,
+    ),
+    Column("folded", Name, nullable=False),
+    Column("failures", Integer, index=True),
+    Column("locked_until", Double),
+    Column("drifting", Boolean),
+    Column("unfinished_until", Double),
+    sqlite_with_rowid=False,
 )
 
 # A profile's takes, voiceprint and the rest of `Kind`.
@@ -72,7 +92,7 @@ events = Table(
     "events",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("at", Double, nullable=False),
+    Column("at", Double, nullable=False, index=True),
     Column("name", Name),
     Column("action", String(16), nullable=False),
     Column("reason", String(32)),
@@ -80,7 +100,20 @@ events = Table(
     Column("speaker_score", Double),
     Column("text_score", Double),
     Column("detail", Text),
+    Column("key_id", String(16)),
+    Column("note", LargeBinary),  # sealed under the profile's key
+    Column("erased", Boolean, nullable=False, server_default=false()),  # its profile has been
     Index("ix_events_name", "name", "id"),
+)
+
+# Attempts that are only counted, by period, so that no flood of them can fill the disk.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("at", Double, primary_key=True),
+    Column("action", String(16), primary_key=True),
+    Column("reason", String(32), primary_key=True),
+    Column("attempts", BigInteger, nullable=False),
 )
 
 api_keys = Table(

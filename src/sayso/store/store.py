@@ -6,18 +6,20 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import Connection, Row, bindparam, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, delete, insert, select
 
 from sayso.errors import Remedy
-from sayso.store import audit, versions
+from sayso.store import audit, listing, versions
 from sayso.store.cipher import KEY_BYTES, Cipher
 from sayso.store.database import SqliteFile, connect
 from sayso.store.errors import DamagedProfile, NoStore, ProfileExists, StoreError, UnknownProfile
 from sayso.store.keys import Keyring, MasterKey, open_keyring
-from sayso.store.schema import REVISION, calls, events, master_key, profiles, records
-from sayso.store.transaction import STATE, Bundle, ProfileTransaction, damaged
+from sayso.store.schema import REVISION, calls, events, master_key, profiles, records, tallies
+from sayso.store.transaction import STATE, Bundle, Kind, ProfileTransaction, damaged
+from sayso.units import Seconds
 
 BATCH = 100  # rows a transaction in work on the whole store, so that calls go on meanwhile
+FAR_AHEAD: Seconds = 24 * 3600  # no call or reply lasts so long, unless a wrong clock dated it
 
 PROFILES = select(*(column for column in profiles.c if column is not profiles.c.filler))
 _FIND = PROFILES.where(profiles.c.name == bindparam("name"))
@@ -102,12 +104,29 @@ class Store:
             transaction = self._find(connection, name)
         return transaction.state, transaction.used_at
 
-    def page(self, after: str, limit: int | None) -> list[tuple[str, bytes, float]]:
-        """The names that follow `after`, each with what `view` gives."""
-        query = PROFILES.where(profiles.c.name > after).order_by(profiles.c.name)
+    def page(
+        self, after: str, limit: int | None, search: str = "", only: listing.Filter | None = None
+    ) -> list[tuple[str, bytes, float]]:
+        """The names that follow `after`, and match, each with what `view` gives."""
+        query = _listed(limit, *listing.matching(after, search, only, self.clock()))
         with self.read() as connection:
-            rows = connection.execute(query.limit(limit))
+            rows = connection.execute(query)
             return [(row.name, self._open(connection, row).state, row.used_at) for row in rows]
+
+    def complete_listing(self, standing_of: Callable[[bytes], listing.Standing]) -> None:
+        """List how the profiles stand that a migration or an import has brought."""
+        while True:
+            found = []
+            with self.read() as connection:
+                for row in connection.execute(_listed(10 * BATCH, listing.UNKNOWN)):
+                    standing = listing.Standing()
+                    with suppress(DamagedProfile):
+                        standing = standing_of(self._open(connection, row).state)
+                    found.append(listing.values(row.name, standing))
+            if not found:
+                return
+            with self.write() as connection:  # A change since then has listed the profile itself.
+                connection.execute(listing.RECORD.where(listing.UNKNOWN), found)
 
     def names(self, unused_since: float | None = None) -> list[str]:
         query = select(profiles.c.name).order_by(profiles.c.name)
@@ -131,14 +150,19 @@ class Store:
             with self.write() as connection:
                 if self._erase(connection, name, "expire", profiles.c.used_at < before):
                     erased.append(name)
-        self._purge(events.c.at, before)
+        self._purge(events, events.c.at < before)
+        with self.write() as connection:
+            connection.execute(delete(tallies).where(tallies.c.at < before))
         self.scrub()
         return erased
 
     def sweep(self) -> None:
         """Remove held calls, replies and the like whose time is up."""
-        for table in (records, calls):
-            self._purge(table.c.expires_at, self.clock())
+        now = self.clock()
+        far = now + FAR_AHEAD
+        misdated = (records.c.expires_at > far) & (records.c.kind != Kind.DRAFT)
+        self._purge(records, (records.c.expires_at < now) | misdated)
+        self._purge(calls, (calls.c.expires_at < now) | (calls.c.expires_at > far))
 
     def restore(self, bundles: Iterable[Bundle], *, replace: bool) -> int:
         """Add all the profiles or none, and count them."""
@@ -222,24 +246,29 @@ class Store:
             "state": Cipher(key).seal(b"", STATE),
         }
         connection.execute(insert(profiles), row)
+        connection.execute(*listing.entry(name))
         return self._find(connection, name)
 
     def _erase(self, connection: Connection, name: str, action: str, *only_if: Any) -> bool:
         statement = delete(profiles).where(profiles.c.name == name, *only_if)
         if not connection.execute(statement).rowcount:
             return False
-        audit.forget_scores(connection, name)
         connection.execute(*audit.entry(self.clock(), name, action))
+        audit.forget(connection, name)
         return True
 
-    def _purge(self, time_column: Any, before: float) -> None:
-        table = time_column.table
-        due = select(table.c.id).where(time_column < before).limit(BATCH)
+    def _purge(self, table: Table, is_due: ColumnElement[bool]) -> None:
+        due = select(table.c.id).where(is_due).limit(BATCH)
         statement = delete(table).where(table.c.id.in_(due.with_for_update(skip_locked=True)))
         while True:
             with self.write() as connection:
                 if connection.execute(statement).rowcount < BATCH:
                     return
+
+
+def _listed(limit: int | None, *conditions: ColumnElement[bool]) -> Any:
+    names = listing.names(limit, *conditions)
+    return PROFILES.where(profiles.c.name.in_(names)).order_by(profiles.c.name)
 
 
 def _unknown(name: str) -> UnknownProfile:

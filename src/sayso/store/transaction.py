@@ -4,9 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
+import msgspec
 from sqlalchemy import Connection, Executable, bindparam, delete, insert, or_, select, update
 
-from sayso.store import audit
+from sayso.store import audit, listing
 from sayso.store.cipher import Cipher
 from sayso.store.errors import DamagedProfile
 from sayso.store.schema import profiles, records
@@ -71,6 +72,9 @@ class ProfileTransaction:
         values = {"owner": self.id, "state": self.sealed_state, "used_at": self.used_at}
         self._write(_SAVE, values)
 
+    def list_as(self, standing: listing.Standing) -> None:
+        self._write(listing.RECORD, listing.values(self.name, standing))
+
     def get(self, kind: Kind, label: str = "") -> bytes | None:
         where = self._where(kind, label) | {"now": self.now}
         sealed = self.connection.execute(_GET, where).scalar()
@@ -101,8 +105,13 @@ class ProfileTransaction:
     def clear(self, kind: Kind) -> None:
         self._write(_CLEAR, {"owner": self.id, "of_kind": kind.value})
 
-    def log(self, action: str, **facts: object) -> None:
+    def log(self, action: str, note: audit.Note | None = None, **facts: object) -> None:
+        if note:
+            facts["note"] = self.cipher.seal(msgspec.msgpack.encode(note), audit.NOTE)
         self._write(*audit.entry(self.now, self.name, action, **facts))
+
+    def tally(self, action: str, reason: str) -> None:
+        self._write(*audit.tally(self.now, action, reason))
 
     def bundle(self, kinds: Collection[Kind]) -> Bundle:
         """The state, and the records of `kinds` that never expire."""

@@ -4,9 +4,18 @@ from sayso.audio import Audio
 from sayso.policy.decision import Decision
 from sayso.policy.enrolment import RefusedEnrolment
 from sayso.store import Event, ProfileExists, StoreError, UnknownProfile, new_key
-from sayso.verifier.answers import Challenge, EncoderInfo, Profile, Result, TakeInfo, Word
+from sayso.verifier.answers import (
+    Challenge,
+    EncoderInfo,
+    Profile,
+    Replacement,
+    Result,
+    TakeInfo,
+    Word,
+)
 from sayso.verifier.errors import NoChallenge, NotEnrolled, RequestReused, UnknownAttempt
 from sayso.verifier.registry import Registry
+from sayso.verifier.stats import Stats
 from sayso.verifier.stream import Stream
 from sayso.verifier.verifier import Verifier
 
@@ -22,8 +31,10 @@ __all__ = [
     "ProfileExists",
     "RefusedEnrolment",
     "Registry",
+    "Replacement",
     "RequestReused",
     "Result",
+    "Stats",
     "StoreError",
     "Stream",
     "TakeInfo",

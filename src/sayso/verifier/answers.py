@@ -8,7 +8,7 @@ from sayso.audio.spectrum import RATE
 from sayso.policy.decision import Decision
 from sayso.units import Seconds
 
-Origin = Literal["enrolled", "learned", "confirmed"]
+Origin = Literal["enrolled", "learned", "confirmed", "vouched"]
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,19 @@ class TakeInfo:
 
 
 @dataclass(frozen=True)
+class Replacement:
+    """An enrolment that takes the place of a caller's present one when it is whole."""
+
+    kind: Literal["phrase", "digits"]
+    phrase: str | None
+    language: str | None
+    takes: tuple[TakeInfo, ...]
+    expires_at: datetime  # when it is forgotten, if still unfinished
+
+
+@dataclass(frozen=True)
 class Profile:
-    """A caller. One who is `ready` and also needs takes is being enrolled anew."""
+    """A caller. While there is a `replacement`, the takes and digits needed are for that."""
 
     name: str
     kind: Literal["phrase", "digits"]
@@ -88,6 +99,7 @@ class Profile:
     failures: int  # in a row
     locked_until: datetime | None
     drifting: bool  # learning has stopped, because the learned takes lead away from the enrolment
+    replacement: Replacement | None = None
 
 
 @dataclass(frozen=True)

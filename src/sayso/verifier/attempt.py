@@ -14,6 +14,7 @@ from sayso.errors import InvalidInput, UnusableAudio
 from sayso.policy import decision
 from sayso.policy.decision import Verdict
 from sayso.policy.lockout import Lockout
+from sayso.store.audit import Note
 from sayso.units import Seconds
 from sayso.verifier.answers import Result, TakeInfo, Word, moment
 from sayso.verifier.caller import Caller, new_id, to_pcm
@@ -48,6 +49,7 @@ class Terms:
     learn: bool
     follows: str | None
     align: bool
+    note: Note
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,19 @@ class Attempt:
     terms: Terms
     id: str = field(default_factory=new_id)
 
-    def run(self, call: AnalysedCall | UnusableAudio) -> Result:
-        """Judge the call and log the result. A request that makes no sense raises instead."""
+    def run(self, call: AnalysedCall | Verdict) -> Result:
+        """Judge the call and log the result. A request that makes no sense raises instead.
+
+        Audio that could not be analysed comes as its verdict.
+        """
         result = self._judge(call, self._prompt(), self._first())
+        if result.speaker_threshold is None:
+            self.caller.log_unjudged(result.decision.value, result.reason, self.terms.note, self.id)
+            return result
+        self.caller.state.unjudged = 0
         self.caller.transaction.log(
             result.decision.value,
+            self.terms.note,
             reason=result.reason,
             attempt=self.id,
             speaker_score=result.speaker_score,
@@ -98,12 +108,10 @@ class Attempt:
             )
         return first
 
-    def _judge(
-        self, call: AnalysedCall | UnusableAudio, prompt: str, first: NearMiss | None
-    ) -> Result:
+    def _judge(self, call: AnalysedCall | Verdict, prompt: str, first: NearMiss | None) -> Result:
         """Unusable audio and a locked profile change nothing, and give no scores away."""
-        if isinstance(call, UnusableAudio):
-            return self._result(decision.retry(call), prompt)
+        if isinstance(call, Verdict):
+            return self._result(call, prompt)
         if wait := self.caller.state.lockout.wait(self.caller.now):
             return self._result(decision.locked(wait), prompt)
         state, voiceprint = self.caller.state, self.caller.voiceprint(self.model)
@@ -130,8 +138,8 @@ class Attempt:
             self._reject(call, found, may_follow=not (first or replayed))
         return replace(
             self._result(verdict, prompt),
-            speaker_score=_finite(found.scores[SPEAKER]),
-            text_score=_finite(found.scores.get(TEXT, math.nan)),
+            speaker_score=finite(found.scores[SPEAKER]),
+            text_score=finite(found.scores.get(TEXT, math.nan)),
             speaker_threshold=found.marks[SPEAKER],
             text_threshold=found.marks.get(TEXT),
             learned=found.learned is not None,
@@ -179,5 +187,5 @@ class Attempt:
         return tuple(Word(text, *span) for text, span in zip(texts, spans, strict=False))
 
 
-def _finite(score: float) -> float | None:
+def finite(score: float) -> float | None:
     return score if math.isfinite(score) else None

@@ -16,6 +16,8 @@ from sayso.engine.model import Model, Observation, Voiceprint
 from sayso.policy.learning import MAX_LEARNED, MAX_STORED, is_drifting
 from sayso.scorers.base import Adapted
 from sayso.store import Kind, ProfileTransaction
+from sayso.store.audit import Note
+from sayso.store.reports import DAY
 from sayso.units import Seconds
 from sayso.verifier.answers import Profile, TakeInfo, moment
 from sayso.verifier.errors import NotEnrolled, UnknownAttempt
@@ -24,6 +26,7 @@ from sayso.words.password import Take
 
 HOLD: Seconds = 600  # for the application to confirm an accepted call
 REMEMBERED_CALLS = 50  # the newest accepted ones, beside all the takes
+UNJUDGED_LINES = 20  # in a row, in a day: such calls cost their sender nothing
 PCM = np.dtype("<i2")
 
 
@@ -56,9 +59,25 @@ class Caller:
         self.transaction = transaction
         self.now = transaction.now
         self.state = State.from_bytes(transaction.state, transaction.now)
+        self.state.lockout = self.state.lockout.as_of(self.now)
 
     def save(self) -> None:
         self.transaction.save(self.state.to_bytes())
+        self.transaction.list_as(self.state.standing)
+
+    def log_unjudged(
+        self, action: str, reason: str, note: Note, attempt: str | None = None
+    ) -> None:
+        """Log a call that was not judged, or only count it if there have been too many."""
+        state, today = self.state, int(self.now // DAY)
+        if state.unjudged_day != today:
+            state.unjudged, state.unjudged_day = 0, today
+        if state.unjudged >= UNJUDGED_LINES:
+            self.transaction.tally(action, reason)
+            return
+        state.unjudged += 1
+        detail = "more like this are only counted" if state.unjudged == UNJUDGED_LINES else None
+        self.transaction.log(action, note, reason=reason, attempt=attempt, detail=detail)
 
     def mark_used(self) -> None:
         self.transaction.used_at = self.now

@@ -7,22 +7,34 @@ from collections.abc import Iterable, Sequence
 from sayso.audio import AudioFile, Source, Utterance, check_quality, read_utterance
 from sayso.audio.reading import naming
 from sayso.errors import InvalidInput
+from sayso.store.audit import Note
 from sayso.verifier.enrolling import MAX_TAKES, Recording
 from sayso.words.password import parse_digits
 
 MAX_NAME_LENGTH = 200  # characters
 MAX_CONSENT_LENGTH = 1000
+MAX_NOTE_LENGTH = 200
 
 
 def profile_name(name: str) -> str:
     """The one spelling of a name, however a keyboard composed its accents."""
     if name in (".", ".."):
         raise InvalidInput(f"{name!r} cannot be a name, because no URL can hold it")
-    return _line(name, "a name", MAX_NAME_LENGTH)
+    return line_of_text(name, "a name", MAX_NAME_LENGTH)
 
 
 def consent_reference(consent: str | None) -> str | None:
-    return _line(consent, "a consent reference", MAX_CONSENT_LENGTH) if consent else None
+    return line_of_text(consent, "a consent reference", MAX_CONSENT_LENGTH) if consent else None
+
+
+def checked_note(reference: str | None, caller_id: str | None) -> Note:
+    """A blank one counts as none, since that is what a switch gives for a withheld number."""
+
+    def checked(text: str | None, what: str) -> str | None:
+        is_blank = text is None or not str(text).strip()
+        return None if is_blank else line_of_text(text, what, MAX_NOTE_LENGTH)
+
+    return Note(checked(reference, "a reference"), checked(caller_id, "a caller id"))
 
 
 def to_utterance(audio: Source | Utterance, channel: str | None, encoding: str | None) -> Utterance:
@@ -71,7 +83,7 @@ def _file_name(source: Source | Utterance) -> str:
     return text if text.isprintable() else repr(text)
 
 
-def _line(text: object, what: str, limit: int) -> str:
+def line_of_text(text: object, what: str, limit: int) -> str:
     if not isinstance(text, str):
         raise InvalidInput(f"{what} is text, not {type(text).__name__}")
     text = unicodedata.normalize("NFC", text)

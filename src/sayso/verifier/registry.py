@@ -1,26 +1,37 @@
 """Looking after profiles. Nothing here hears audio, so nothing here needs a model."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Self
+from typing import Self, get_args
 
 import msgspec
 
 from sayso.errors import InvalidInput
-from sayso.policy.challenge import Challenges
+from sayso.policy.challenge import LONGEST_LIFETIME, TIME_TO_ANSWER, Challenges
 from sayso.policy.lockout import Lockout
-from sayso.store import Bundle, Event, Kind, ProfileTransaction, Store, UnknownProfile, audit
+from sayso.store import (
+    Bundle,
+    Event,
+    Kind,
+    ProfileTransaction,
+    Store,
+    UnknownProfile,
+    audit,
+    reports,
+)
+from sayso.store.listing import Filter
 from sayso.store.site import read_setting, write_settings
 from sayso.units import Seconds
-from sayso.verifier import site
+from sayso.verifier import site, stats
 from sayso.verifier.answers import Challenge, EncoderInfo, Profile, moment
 from sayso.verifier.caller import Caller
-from sayso.verifier.inputs import profile_name
+from sayso.verifier.inputs import MAX_NAME_LENGTH, checked_note, line_of_text, profile_name
 from sayso.verifier.requests import Answer, Request
 from sayso.verifier.state import State
 
@@ -45,7 +56,12 @@ class Registry:
         clock: Callable[[], float] = time.time,
     ) -> None:
         self.store = Store(store, key, create, clock)
-        self._next_sweep = 0.0
+        self._swept_at = -math.inf
+        try:
+            self._complete_listing()
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -58,31 +74,109 @@ class Registry:
 
     def profile(self, name: str) -> Profile:
         name = profile_name(name)
-        return self._describe(name, *self.store.view(name))
+        data, used_at = self.store.view(name)
+        now = self.store.clock()
+        state = State.from_bytes(data, now)
+        if state.lockout != state.lockout.as_of(now):  # A wrong clock set it; start its wait.
+            return self._change(name, Caller.describe)
+        return state.describe(name, used_at, now)
 
-    def profiles(self, *, after: str | None = None, limit: int | None = None) -> list[Profile]:
-        """Profiles in order of name. For the next page, give the last name as `after`."""
-        rows = self.store.page(profile_name(after) if after else "", limit)
-        return [self._describe(*row) for row in rows]
+    def profiles(
+        self,
+        *,
+        after: str | None = None,
+        limit: int | None = None,
+        search: str | None = None,
+        only: Filter | None = None,
+    ) -> list[Profile]:
+        """Profiles in order of name. For the next page, give the last name as `after`.
 
-    def history(self, name: str | None = None, *, limit: int | None = 100) -> list[Event]:
-        """The audit log of one name, or of the whole store, newest first."""
-        with self.store.read() as connection:
-            return audit.history(connection, None if name is None else profile_name(name), limit)
+        `search` is part of a name, in any case and with or without accents.
+        """
+        if only not in (None, *get_args(Filter)):
+            raise InvalidInput(f"the filters are {', '.join(get_args(Filter))}; not {only!r}")
+        search = (
+            line_of_text(search, "a search", MAX_NAME_LENGTH) if search and search.strip() else ""
+        )
+        rows = self.store.page(profile_name(after) if after else "", limit, search, only)
+        now = self.store.clock()
+        return [State.from_bytes(data, now).describe(name, used, now) for name, data, used in rows]
 
-    def challenge(self, name: str) -> Challenge:
-        """Digits for the caller to say. They stay the same until used or all but expired."""
+    def history(
+        self,
+        name: str | None = None,
+        *,
+        limit: int | None = 100,
+        before: int | None = None,
+        since: datetime | None = None,
+        predecessors: bool = False,
+    ) -> list[Event]:
+        """The audit log of one name, or of the whole store, newest first.
+
+        For the next page, give the last event's id as `before`. Once a name is made anew, the lines
+        of the erased callers who had it are left out, unless `predecessors` are asked for.
+        """
+        name = None if name is None else profile_name(name)
+        start = since.timestamp() if since else None
+        return reports.history(self.store, name, limit, before, start, predecessors)
+
+    def stats(self, since: datetime | None = None) -> stats.Stats:
+        """Decisions by day and reason, and who fails most: by default, over the last 30 days."""
+        if since and since.tzinfo is None:
+            since = since.astimezone(UTC)
+        return stats.gather(self.store, since, self.encoder())
+
+    @contextmanager
+    def counting_unknown(self) -> Iterator[None]:
+        """If the block fails because nobody has a name, count an attempt on an unknown name."""
+        try:
+            yield
+        except UnknownProfile:
+            with self.store.write() as connection:
+                connection.execute(*audit.tally(self.store.clock(), *stats.UNKNOWN_NAME))
+            raise
+
+    def note_call(
+        self, name: str, reason: str, *, reference: str | None = None, caller_id: str | None = None
+    ) -> None:
+        """Log a live call that ended before it could be judged."""
+        note = checked_note(reference, caller_id)
+        with suppress(UnknownProfile):  # erased during the call
+            self._change(name, lambda caller: caller.log_unjudged("call", reason, note))
+
+    def challenge(self, name: str, *, valid_for: Seconds = TIME_TO_ANSWER) -> Challenge:
+        """Digits for the caller to say, good for `valid_for` at least.
+
+        They stay the same until they are used or expire, so asking again voids nothing.
+        """
+        if not 0 < valid_for <= LONGEST_LIFETIME:
+            raise InvalidInput(f"a challenge can be valid for up to {LONGEST_LIFETIME:g} seconds")
 
         def issue(caller: Caller) -> Challenge:
             if caller.enrolment.password.kind != "digits":
                 raise InvalidInput(f"{name!r} has a pass-phrase, and so needs no challenge")
-            issued = caller.state.challenges.issue(caller.now, caller.enrolment.digits)
-            if issued != caller.state.challenges:
-                caller.state.challenges = issued
+            old = caller.state.challenges
+            issued = caller.state.challenges = old.issue(
+                caller.now, caller.enrolment.digits, valid_for
+            )
+            if issued.digits != old.digits:
                 caller.transaction.log("challenge")
             return Challenge(issued.digits, moment(issued.expires_at))
 
-        return self._change(name, issue)
+        with self.counting_unknown():
+            return self._change(name, issue)
+
+    def abandon(self, name: str) -> Profile:
+        """Forget the unfinished enrolment, if any, that was to replace the caller's present one."""
+
+        def drop(caller: Caller) -> Profile:
+            if caller.state.replacement:
+                caller.state.draft = None
+                caller.transaction.clear(Kind.DRAFT)
+                caller.transaction.log("abandon")
+            return caller.describe()
+
+        return self._change(name, drop)
 
     def unlock(self, name: str) -> Profile:
         """Forget the caller's failures."""
@@ -96,7 +190,7 @@ class Registry:
         return self._change(name, clear)
 
     def delete(self, name: str) -> None:
-        """Erase the caller. Only the audit log's lines stay, without their scores."""
+        """Erase the caller. Only the audit log's lines stay, without scores or notes."""
         name = profile_name(name)
         try:
             self.store.delete(name)
@@ -120,7 +214,7 @@ class Registry:
 
     def sweep(self) -> None:
         """Remove held calls and replies whose time is up. Changes also do this, once a minute."""
-        self._next_sweep = self.store.clock() + SWEEP_INTERVAL
+        self._swept_at = self.store.clock()
         self.store.sweep()
 
     def export_profiles(
@@ -139,6 +233,7 @@ class Registry:
         from sayso.store.export import read_export
 
         count = self.store.restore(read_export(Path(path), passphrase), replace=replace)
+        self._complete_listing()
         self._note_change()
         return count
 
@@ -171,9 +266,9 @@ class Registry:
             transaction.log("export")
             return replace(transaction.bundle(EXPORTED), state=state.to_bytes())
 
-    def _describe(self, name: str, state: bytes, used_at: float) -> Profile:
+    def _complete_listing(self) -> None:
         now = self.store.clock()
-        return State.from_bytes(state, now).describe(name, used_at, now)
+        self.store.complete_listing(lambda data: State.from_bytes(data, now).standing)
 
     def _change(
         self,
@@ -199,7 +294,7 @@ class Registry:
                 request.remember(transaction, answer)
             return answer
 
-        if self.store.clock() >= self._next_sweep:
+        if abs(self.store.clock() - self._swept_at) >= SWEEP_INTERVAL:
             self.sweep()
         if ahead:
             return self.store.edit_ahead(profile_name(name), run)

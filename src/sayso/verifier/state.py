@@ -3,6 +3,7 @@
 These classes are the stored format, so a new field needs a default and none may be renamed.
 """
 
+import math
 from dataclasses import dataclass, field
 from itertools import takewhile
 
@@ -13,11 +14,15 @@ from sayso.policy.challenge import Challenges
 from sayso.policy.enrolment import MIN_TAKES, missing_digits
 from sayso.policy.learning import DRIFT_RUN, Evidence
 from sayso.policy.lockout import Lockout
-from sayso.verifier.answers import Profile, TakeInfo, moment
+from sayso.store.listing import Standing
+from sayso.units import Seconds
+from sayso.verifier.answers import Profile, Replacement, TakeInfo, moment
 from sayso.words.password import Password
 
 # Each digit gets other neighbours in each take, as it will in prompts.
 ENROLMENT_PROMPTS = ("0123456789", "5820473916", "9371605284")
+
+MISDATED: Seconds = 3600  # a near miss with so long left was dated by a wrong clock
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,8 @@ class State:
     challenges: Challenges = field(default_factory=Challenges)
     near_miss: NearMiss | None = None
     drifting: bool = False
+    unjudged: int = 0  # lines logged, since a call was last judged, for calls that were not
+    unjudged_day: int = 0  # on which they were, since 1970
 
     def to_bytes(self) -> bytes:
         return msgspec.msgpack.encode(self)
@@ -83,14 +90,29 @@ class State:
         state = msgspec.msgpack.decode(data, type=State) if data else State(now)
         if state.draft and state.draft.expires_at and state.draft.expires_at <= now:
             state.draft = None
-        if state.near_miss and state.near_miss.expires_at <= now:
+        if state.near_miss and not 0 < state.near_miss.expires_at - now < MISDATED:
             state.near_miss = None
         return state
+
+    @property
+    def standing(self) -> Standing:
+        unfinished_until = math.inf
+        if self.active:
+            unfinished_until = (self.draft and self.draft.expires_at) or 0.0
+        return Standing(self.lockout.failures, self.lockout.until, self.drifting, unfinished_until)
+
+    @property
+    def replacement(self) -> Replacement | None:
+        if not (self.active and self.draft and self.draft.expires_at):
+            return None
+        said, expires_at = self.draft.password, moment(self.draft.expires_at)
+        return Replacement(said.kind, said.phrase, said.language, self.draft.takes, expires_at)
 
     def describe(self, name: str, used_at: float, now: float) -> Profile:
         shown = self.active or self.draft or Enrolment(Password())
         pending = self.draft or shown
         prompt = ENROLMENT_PROMPTS[len(pending.takes) % len(ENROLMENT_PROMPTS)]
+        wait = self.lockout.wait(now)
         return Profile(
             name=name,
             kind=shown.password.kind,
@@ -105,6 +127,7 @@ class State:
             created_at=moment(self.created_at),
             used_at=moment(used_at),
             failures=self.lockout.failures,
-            locked_until=moment(self.lockout.until) if self.lockout.wait(now) else None,
+            locked_until=moment(now + wait) if wait else None,
             drifting=self.drifting,
+            replacement=self.replacement,
         )

@@ -4,7 +4,9 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -13,16 +15,25 @@ from sayso.backend.thresholds import parse_security
 from sayso.engine.catalog import load_model
 from sayso.engine.model import Model
 from sayso.errors import InvalidInput, UnusableAudio
+from sayso.policy import decision
 from sayso.policy.enrolment import RefusedEnrolment
 from sayso.store import UnknownProfile
 from sayso.verifier.answers import EncoderInfo, Profile, Result
 from sayso.verifier.attempt import AnalysedCall, Attempt, Terms
 from sayso.verifier.caller import Caller, to_pcm
 from sayso.verifier.enrolling import Order, Overtaken, Plan
-from sayso.verifier.inputs import consent_reference, profile_name, read_takes, to_utterance
+from sayso.verifier.inputs import (
+    checked_note,
+    consent_reference,
+    profile_name,
+    read_takes,
+    to_utterance,
+)
 from sayso.verifier.registry import Registry
 from sayso.verifier.requests import Request
 from sayso.verifier.site import Site
+from sayso.verifier.stats import Stats
+from sayso.verifier.vouching import vouch
 from sayso.words.password import Password, parse_digits
 
 
@@ -120,6 +131,28 @@ class Verifier(Registry):
         order = Order(password, read_takes([audio], digits, channel, encoding))
         return self._enroll(name, order, request_id, create=False)
 
+    def vouch(
+        self,
+        name: str,
+        audio: Source | Utterance,
+        *,
+        digits: str | None = None,
+        channel: str | None = None,
+        encoding: str | None = None,
+        request_id: str | None = None,
+    ) -> Profile:
+        """Add a take to a finished profile, as when the caller's phone has changed.
+
+        The voice is not checked, so make sure of the caller in another way. `undo` removes it.
+        """
+        said = "" if digits is None else parse_digits(str(digits))
+        model, cohort = self.site.current()
+        call = AnalysedCall.of(model, to_utterance(audio, channel, encoding))
+        request = Request(request_id, Profile, "vouch", said, call.pcm)
+        return self._change(
+            name, lambda caller: vouch(caller, model, cohort, call, said), request, ahead=True
+        )
+
     def verify(
         self,
         name: str,
@@ -131,6 +164,8 @@ class Verifier(Registry):
         follows: str | None = None,
         align: bool = False,
         security: str | float | None = None,
+        reference: str | None = None,
+        caller_id: str | None = None,
         channel: str | None = None,
         encoding: str | None = None,
         request_id: str | None = None,
@@ -140,6 +175,7 @@ class Verifier(Registry):
         Digits are checked against the outstanding challenge, which must be `challenge` if that is
         given. `prompt` is for digits that the application drew itself: never take it from the
         caller. `follows` adds the evidence of a borderline attempt, and `align` fills `words`.
+        `reference`, such as a ticket, and `caller_id` go to the audit log, encrypted.
         """
         if prompt is not None and challenge is not None:
             raise InvalidInput("give a prompt or a challenge, not both")
@@ -150,20 +186,22 @@ class Verifier(Registry):
             learn=self.learn and learn,
             follows=follows,
             align=align,
+            note=checked_note(reference, caller_id),
         )
         model, cohort = self.site.current()
-        call: AnalysedCall | UnusableAudio
+        call: AnalysedCall | decision.Verdict
         try:
             call = AnalysedCall.of(model, to_utterance(audio, channel, encoding))
             request = Request(request_id, Result, "verify", terms, call.pcm)
-        except UnusableAudio as error:
-            call, request = error, None
-        return self._change(
-            name,
-            lambda caller: Attempt(caller, model, cohort, terms).run(call),
-            request,
-            ahead=True,
-        )
+        except UnusableAudio as error:  # If kept, it would hold this frame, and so the audio.
+            call, request = decision.retry(error), None
+        with self.counting_unknown():
+            return self._change(
+                name,
+                lambda caller: Attempt(caller, model, cohort, terms).run(call),
+                request,
+                ahead=True,
+            )
 
     def confirm(self, name: str, attempt: str, *, request_id: str | None = None) -> Profile:
         """Learn a call that was accepted in the last ten minutes, once another factor passes."""
@@ -203,6 +241,10 @@ class Verifier(Registry):
 
         return self._change(name, remove, Request(request_id, int, "undo", str(since), everything))
 
+    def stats(self, since: datetime | None = None) -> Stats:
+        rate = self.site.impostor_rate(self.security)
+        return replace(super().stats(since), security=self.security, impostor_rate=rate)
+
     def add_encoder(
         self, source: str | Path | None = None, *, cohort: str | Path | None = None
     ) -> EncoderInfo:
@@ -241,10 +283,9 @@ class Verifier(Registry):
         try:
             voiceprint = plan.check(model)
         except RefusedEnrolment as error:
-            refusal = error
-            if plan.earlier and refusal.reason == "takes_disagree":
-                refusal = self._change(name, lambda caller: plan.absorb(caller, refusal))
-            raise refusal from None
+            if plan.earlier and error.reason == "takes_disagree":
+                raise self._change(name, partial(plan.absorb, refusal=error)) from None
+            raise
         profile = self._change(
             name, lambda caller: plan.commit(caller, model, voiceprint), request, create=create
         )
