@@ -56,10 +56,15 @@ def frame(kind, payload=b""):
 
 def audiosocket(token, samples):
     sound = (frame(0x10, chunk) for chunk in chunks(samples.tobytes(), 320))
-    return [frame(0x01, uuid.UUID(token).bytes), frame(0x03, b"5"), *sound]
+    return [frame(0x01, uuid.UUID(token).bytes), *sound]
 
 
 FRAMES = {"twilio": twilio, "pcm": pcm, "audiosocket": audiosocket}
+PRESS = {
+    "twilio": lambda key: json.dumps({"event": "dtmf", "dtmf": {"digit": key}}),
+    "pcm": lambda key: json.dumps({"event": "dtmf", "dtmf": key, "duration": "1600"}),
+    "audiosocket": lambda key: frame(0x03, key.encode()),
+}
 
 
 def dial(server, adapter, messages, hang_up=False):

@@ -1,9 +1,11 @@
+import base64
 import json
+import socket
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -18,8 +20,9 @@ from sayso import examples
 from sayso.corpus import read_corpus, read_segments
 from sayso.server import switchboard
 from sayso.server.sockets import MAX_MESSAGE_BYTES
-from sayso.store import calls
-from tests.server.frames import FRAMES, dial, spoken
+from sayso.store import calls, schema
+from sayso.verifier.stream import PATIENCE
+from tests.server.frames import FRAMES, PRESS, dial, spoken
 from tests.server.serving import TAKES, path, problem, serve_in_thread, wait_until
 
 CALL = spoken(examples.phrase("ana", 4))
@@ -47,7 +50,6 @@ def test_enrol_and_verify(server, admin, door, adapter):
 
 
 def test_digits_calls_carry_the_servers_prompts(server, admin):
-    assert len(admin.call(admin.create(kind="digits"), action="enroll")["prompt"]) >= 10
     name = admin.enrol_digits()
     call = admin.call(name)
     assert call["prompt"] == admin.post(path(name, "challenge")).json()["digits"]
@@ -93,7 +95,7 @@ def test_a_hang_up_or_silence_is_a_retry(server, admin, ana, adapter):
 def test_a_line_that_sends_nothing_in_silence_still_ends(server, admin, ana):
     call, started = admin.call(ana), time.monotonic()
     assert speak(server, "pcm", call, spoken(examples.phrase("ana", 4), silence=0)) == "done"
-    assert time.monotonic() - started < switchboard.PATIENCE
+    assert time.monotonic() - started < PATIENCE
     assert admin.outcome(call)["result"]["decision"] == "accept"
 
 
@@ -141,6 +143,30 @@ def test_a_full_switchboard_leaves_the_token_unspent(tmp_path):
         wait_until(lambda: speak(server, "pcm", second, CALL) == "done")
 
 
+def test_streams_without_a_token_take_no_room_from_calls(tmp_path, monkeypatch):
+    monkeypatch.setattr(switchboard, "GREETING_TIMEOUT", 120)
+    monkeypatch.setattr(switchboard, "MIN_LOBBY", 4, raising=False)
+    with serve_in_thread(tmp_path, max_calls=2) as server, ExitStack() as stack:
+        call = server.admin.call(server.admin.enrol())
+        idle = [stack.enter_context(connect(server.url("pcm"), proxy=None)) for _ in range(9)]
+        assert speak(server, "pcm", call, CALL) == "done"
+        wait_until(lambda: [line.close_reason for line in idle].count("unauthorized") == 6)
+        assert idle[-1].close_reason is None
+
+
+def test_a_call_leaves_nothing_readable_in_the_database(server, admin):
+    call = admin.call(admin.enrol_digits())
+    opening, *_ = FRAMES["pcm"](call["token"], CALL)
+    dial(server, "pcm", [opening, *map(PRESS["pcm"], "*4242#")], hang_up=True)
+    assert admin.outcome(call)["result"]["prompt"] == call["prompt"]
+    with server.verifier.store.read() as connection:
+        table = schema.calls
+        row = connection.execute(table.select().where(table.c.id == call["id"])).one()
+    for stored in (row.request, row.outcome):
+        assert f'"{call["prompt"]}"' not in stored
+        assert b"prompt" not in base64.b64decode(stored)
+
+
 @pytest.mark.parametrize("public_url", [None, "https://voice.example.com/"])
 def test_twilios_signatures_pass_and_altered_ones_fail(tmp_path, public_url):
     def sign(url, token="auth-token"):
@@ -158,6 +184,23 @@ def test_twilios_signatures_pass_and_altered_ones_fail(tmp_path, public_url):
         assert admits(sign(url)) and admits(sign(url + "/"))
         altered = [sign(url).swapcase(), sign(url, "other"), sign(url + "2"), None]
         assert not any(map(admits, altered))
+
+
+@pytest.mark.parametrize("host", ["voice.example.com", "voice.example.com:443"])
+def test_a_signature_passes_whether_or_not_a_proxy_names_the_port(tmp_path, host):
+    def admits(url):
+        headers = {"X-Twilio-Signature": RequestValidator("auth-token").compute_signature(url, {})}
+        line = socket.create_connection(("127.0.0.1", server.settings.port))
+        proxied = f"ws://{host}/streams/twilio"  # which gives only the Host header
+        with line, suppress(InvalidStatus), connect(proxied, sock=line, additional_headers=headers):
+            return True
+        return False
+
+    with serve_in_thread(tmp_path, twilio_token="auth-token") as server:
+        assert admits("wss://voice.example.com/streams/twilio")
+        assert admits("wss://voice.example.com:443/streams/twilio")
+        assert not admits("wss://voice.example.com:8443/streams/twilio")
+        assert not admits("wss://voice.example.org/streams/twilio")
 
 
 def test_streamdouble_enrols_and_verifies_real_speech(server, admin, shared, tmp_path):

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sayso.server.wire import BrokenFrame, Greeting, Hangup, Sound
+from sayso.server.wire import BrokenFrame, Greeting, Hangup, Press, Sound
 from sayso.server.wire.audiosocket import AudioSocketParser
 from sayso.server.wire.pcm import PcmParser
 from sayso.server.wire.twilio import TwilioParser
-from tests.server.frames import FRAMES, chunks, frame, twilio_media
+from tests.server.frames import FRAMES, PRESS, chunks, frame, twilio_media
 
 TOKEN = "0f8fad5b-d9cb-469f-a165-70867728950e"
 SAMPLES = (8000 * np.sin(np.arange(400) / 5)).astype("<i2")
@@ -19,7 +19,7 @@ PARSERS = {parser.adapter: parser for parser in (TwilioParser, PcmParser, AudioS
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 fields = st.sampled_from(
     ["event", "start", "media", "payload", "track", "customParameters", "mediaFormat", "token",
-     "metadata", "sampleRate", "mixType", "stop", "inbound", "mono", "AAAA"]
+     "metadata", "sampleRate", "mixType", "stop", "inbound", "mono", "AAAA", "dtmf", "digit"]
 )  # fmt: skip
 documents = st.recursive(
     fields | st.text(max_size=5) | st.none() | st.integers() | st.floats(),
@@ -38,15 +38,16 @@ def check_parsed_or_refused(adapter, messages):
     with suppress(BrokenFrame):
         for event in parse(adapter, messages):
             match event:
-                case Greeting(str()) | Sound(bytes(), int()) | Hangup():
+                case Greeting(str()) | Sound(bytes(), int()) | Press(str()) | Hangup():
                     continue
             pytest.fail(f"a malformed event: {event}")
 
 
 @pytest.mark.parametrize("adapter", PARSERS)
-def test_a_call_gives_its_token_and_its_sound(adapter):
-    greeting, *sounds = parse(adapter, FRAMES[adapter](TOKEN, SAMPLES))
-    assert greeting == Greeting(TOKEN)
+def test_a_call_gives_its_token_its_sound_and_its_keys(adapter):
+    messages = [*FRAMES[adapter](TOKEN, SAMPLES), PRESS[adapter]("#"), PRESS[adapter]("!")]
+    greeting, *sounds, press = parse(adapter, messages)
+    assert (greeting, press) == (Greeting(TOKEN), Press("#"))
     assert {sound.rate for sound in sounds} == {8000}
     heard = np.frombuffer(b"".join(sound.pcm for sound in sounds), "<i2")
     np.testing.assert_allclose(heard, SAMPLES, atol=256 if adapter == "twilio" else 0)
@@ -59,7 +60,7 @@ def test_twilio_leaves_out_the_agents_track_and_other_events():
 
 def test_jambonz_nests_its_token_and_sends_more_text_later():
     opening = json.dumps({"sampleRate": 16000, "mixType": "mono", "metadata": {"token": TOKEN}})
-    events = parse("pcm", [opening, '{"event": "dtmf"}', b"ab"])
+    events = parse("pcm", [opening, '{"event": "dtmf"}', "goodbye", b"ab"])
     assert events == [Greeting(TOKEN), Sound(b"ab", 16000)]
 
 

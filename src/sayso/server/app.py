@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import APIRouter, FastAPI, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
@@ -16,7 +16,9 @@ from starlette.exceptions import HTTPException
 
 from sayso.server import calls, profiles, sockets, stats
 from sayso.server.access import Voices
+from sayso.server.draining import seeing_calls_out
 from sayso.server.gate import Gate
+from sayso.server.live_call import ShuttingDown
 from sayso.server.monitoring import exposition, log, note_error
 from sayso.server.problems import MEDIA_TYPE, answer_framework_error
 from sayso.server.settings import Settings
@@ -67,7 +69,9 @@ async def page() -> Response:
 
 
 @_open_routes.get("/healthz")
-async def health(verifier: Voices) -> dict[str, str]:
+async def health(verifier: Voices, request: Request) -> dict[str, str]:
+    if request.app.state.switchboard.draining:
+        raise ShuttingDown
     await asyncio.to_thread(verifier.store.ping)
     return {"status": "ok"}
 
@@ -88,6 +92,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         if state.settings.audiosocket_port:
             asterisk = await sockets.listen_for_asterisk(state.settings, state.switchboard)
             stack.callback(asterisk.close)
+        await stack.enter_async_context(seeing_calls_out(state.switchboard))
         log.info("worker ready")
         yield
 

@@ -5,12 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
-from sayso.server.problems import Problem
-from sayso.store.calls import CallState
 from sayso.store.listing import Filter
-from sayso.verifier import Profile, Result
+from sayso.verifier import Profile
 from sayso.verifier.inputs import MAX_NOTE_LENGTH
-from sayso.verifier.stream import MAX_PAUSE, MIN_PAUSE
 
 MAX_PAGE = 500
 
@@ -106,39 +103,3 @@ class Undo(Strict):
 
 class Undone(BaseModel):
     removed: int
-
-
-class NewCall(DecisionOptions):
-    profile: Text = Field(examples=["ana"])
-    action: Literal["verify", "enroll"] = "verify"
-    pause: float | None = Field(None, ge=MIN_PAUSE, le=MAX_PAUSE)
-    """Seconds of silence that end the utterance."""
-
-
-class CallPlan(NewCall):
-    prompt: str | None
-
-
-class EnrolmentOutcome(BaseModel):
-    ready: bool
-    takes_needed: int
-
-
-class Outcome(BaseModel):
-    """One of these is set once a call has ended."""
-
-    result: Result | None = None
-    enrolment: EnrolmentOutcome | None = None
-    problem: Problem | None = None
-
-
-class Call(Outcome):
-    id: str
-    profile: str
-    action: Literal["verify", "enroll"]
-    state: CallState
-    prompt: str | None = Field(description="The digits to ask for, on a digits profile.")
-
-
-class CreatedCall(Call):
-    token: str = Field(description="For the stream to bring. It works once, and is shown once.")

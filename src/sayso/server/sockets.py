@@ -7,8 +7,8 @@ from functools import partial
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 
+from sayso.server.live_call import ShuttingDown
 from sayso.server.monitoring import note_call
-from sayso.server.problems import Refusal
 from sayso.server.settings import Settings
 from sayso.server.switchboard import Switchboard
 from sayso.server.wire import BrokenFrame, Parser
@@ -23,6 +23,7 @@ _CLOSE_CODES = {
     "unauthorized": status.WS_1008_POLICY_VIOLATION,
     "broken_frame": status.WS_1007_INVALID_FRAME_PAYLOAD_DATA,
     "overloaded": status.WS_1013_TRY_AGAIN_LATER,
+    "shutting_down": status.WS_1012_SERVICE_RESTART,
 }
 
 _BROKEN_CODES = (  # uvicorn reports these as it does a hang-up
@@ -60,7 +61,7 @@ async def _converse(socket: WebSocket, parser: Parser) -> None:
     async def receive() -> str | bytes | None:
         message = await socket.receive()
         if message.get("code") == status.WS_1012_SERVICE_RESTART:
-            raise Refusal("the server stopped during the call", "shutting_down", 503)
+            raise ShuttingDown
         if message.get("code") in _BROKEN_CODES:
             raise BrokenFrame("a WebSocket frame is malformed or too large")
         text: str | None = message.get("text")

@@ -100,6 +100,7 @@ class Profile:
     locked_until: datetime | None
     drifting: bool  # learning has stopped, because the learned takes lead away from the enrolment
     replacement: Replacement | None = None
+    next_group: str | None = None  # as `next_digits`, but few enough to repeat by ear
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,9 @@ from sayso.words.password import Password
 
 # Each digit gets other neighbours in each take, as it will in prompts.
 ENROLMENT_PROMPTS = ("0123456789", "5820473916", "9371605284")
+# As much speech, in groups that can be repeated by ear. "Six", which has the least voice, comes a
+# second time only in the last group, so that the enrolment is not whole before that.
+ENROLMENT_GROUPS = ("58204", "73916", "93715", "40827", "19053", "36842")
 
 MISDATED: Seconds = 3600  # a near miss with so long left was dated by a wrong clock
 
@@ -53,6 +56,12 @@ class Enrolment:
     @property
     def missing_digits(self) -> str:
         return missing_digits(self.password, self.digits)
+
+    @property
+    def next_group(self) -> str | None:
+        if self.password.kind != "digits":
+            return None
+        return min(ENROLMENT_GROUPS, key=self.digits.count)
 
     @property
     def takes_needed(self) -> int:
@@ -130,4 +139,5 @@ class State:
             locked_until=moment(now + wait) if wait else None,
             drifting=self.drifting,
             replacement=self.replacement,
+            next_group=self.draft.next_group if self.draft else None,
         )

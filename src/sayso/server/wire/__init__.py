@@ -10,6 +10,8 @@ from sayso.errors import InvalidInput
 
 Shape = TypeVar("Shape")
 
+KEYPAD = frozenset("0123456789*#ABCD")
+
 
 class BrokenFrame(InvalidInput):
     """A message that its protocol does not allow. The text never quotes it."""
@@ -29,17 +31,28 @@ class Sound:
 
 
 @dataclass(frozen=True)
+class Press:
+    key: str  # of KEYPAD
+
+
+@dataclass(frozen=True)
 class Hangup:
     pass
 
 
-Event: TypeAlias = Greeting | Sound | Hangup
+Event: TypeAlias = Greeting | Sound | Press | Hangup
 
 
 class Parser(Protocol):
     adapter: str
 
     def parse(self, message: str | bytes) -> Iterator[Event]: ...
+
+
+def presses(key: str) -> Iterator[Press]:
+    """What a DTMF frame tells: nothing, if it is of a hook flash or the like."""
+    if key in KEYPAD:
+        yield Press(key)
 
 
 def decode_json(decoder: "msgspec.json.Decoder[Shape]", message: str | bytes) -> Shape:

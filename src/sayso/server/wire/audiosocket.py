@@ -4,7 +4,7 @@ import struct
 import uuid
 from collections.abc import Iterator
 
-from sayso.server.wire import BrokenFrame, Event, Greeting, Hangup, Sound
+from sayso.server.wire import BrokenFrame, Event, Greeting, Hangup, Sound, presses
 
 _HEADER = struct.Struct(">BH")
 _HANGUP, _UUID, _DTMF, _ERROR = 0x00, 0x01, 0x03, 0xFF
@@ -30,7 +30,9 @@ class AudioSocketParser:
                 return
             payload = bytes(self._unread[_HEADER.size : end])
             del self._unread[:end]
-            if kind != _DTMF:
+            if kind == _DTMF:
+                yield from presses(payload.decode("latin-1"))
+            else:
                 yield _event(kind, payload)
 
 

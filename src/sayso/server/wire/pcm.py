@@ -1,10 +1,11 @@
 """FreeSWITCH's mod_audio_stream and jambonz's `listen`: one JSON frame, then binary PCM."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import msgspec
 
-from sayso.server.wire import BrokenFrame, Event, Greeting, Sound, decode_json
+from sayso.server.wire import BrokenFrame, Event, Greeting, Sound, decode_json, presses
 
 JAMBONZ_SUBPROTOCOL = "audio.jambonz.org"
 
@@ -20,7 +21,12 @@ class _Opening(msgspec.Struct, rename="camel"):
     mix_type: str = "mono"
 
 
+class _Notice(msgspec.Struct):
+    dtmf: str = ""
+
+
 _OPENINGS = msgspec.json.Decoder(_Opening)
+_NOTICES = msgspec.json.Decoder(_Notice)
 
 
 class PcmParser:
@@ -32,8 +38,11 @@ class PcmParser:
     def parse(self, message: str | bytes) -> Iterator[Event]:
         if self._rate is None:
             yield from self._open(message)
-        elif isinstance(message, bytes):  # Later text frames tell of key presses and the like.
+        elif isinstance(message, bytes):
             yield Sound(message, self._rate)
+        else:
+            with suppress(BrokenFrame):  # A switch may send any text that its dialplan gives it.
+                yield from presses(decode_json(_NOTICES, message).dtmf)
 
     def _open(self, message: str | bytes) -> Iterator[Event]:
         opening = decode_json(_OPENINGS, message)

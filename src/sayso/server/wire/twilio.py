@@ -2,13 +2,14 @@
 
 import base64
 import hmac
+import re
 from collections.abc import Iterator
 
 import msgspec
 import numpy as np
 
 from sayso.audio import read_audio
-from sayso.server.wire import BrokenFrame, Event, Greeting, Hangup, Sound, decode_json
+from sayso.server.wire import BrokenFrame, Event, Greeting, Hangup, Sound, decode_json, presses
 
 RATE = 8000
 
@@ -33,10 +34,15 @@ class _Media(msgspec.Struct):
     track: str = "inbound"
 
 
+class _Dtmf(msgspec.Struct):
+    digit: str = ""
+
+
 class _Frame(msgspec.Struct):
     event: str
     start: _Start | None = None
     media: _Media | None = None
+    dtmf: _Dtmf | None = None
 
 
 _FRAMES = msgspec.json.Decoder(_Frame)
@@ -55,6 +61,8 @@ class TwilioParser:
             yield Greeting(frame.start.custom_parameters.token)
             if frame.start.media_format != _Format():
                 raise BrokenFrame("the stream must be mono 8 kHz audio/x-mulaw")
+        elif frame.event == "dtmf" and frame.dtmf:
+            yield from presses(frame.dtmf.digit)
         elif frame.event == "stop":
             yield Hangup()
         elif frame.event in ("media", "start"):
@@ -62,6 +70,14 @@ class TwilioParser:
 
 
 def is_signed(auth_token: str, url: str, signature: str) -> bool:
-    """Check `X-Twilio-Signature`. Twilio may have added a slash to the URL before signing it."""
-    digests = (hmac.digest(auth_token.encode(), u.encode(), "sha1") for u in (url, url + "/"))
+    """Check `X-Twilio-Signature`."""
+    digests = (hmac.digest(auth_token.encode(), u.encode(), "sha1") for u in _spellings(url))
     return any(hmac.compare_digest(base64.b64encode(d), signature.encode()) for d in digests)
+
+
+def _spellings(url: str) -> list[str]:
+    """Twilio signs a URL with or without its port, and may add a slash."""
+    if not (parts := re.fullmatch(r"(\w+://[^/]*?)(:\d+)?(/.*)", url)):
+        return []
+    site, port, path = parts.groups(":443")
+    return [site + each + path + end for each in ("", port) for end in ("", "/")]
