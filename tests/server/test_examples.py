@@ -1,17 +1,16 @@
 import json
 import os
-import runpy
+import re
 import shutil
 import subprocess
 from pathlib import Path
-from xml.etree import ElementTree
 
-from fastapi.testclient import TestClient
-from twilio.request_validator import RequestValidator
+import pytest
 
-from sayso import examples
+from sayso import Result
+from sayso.server.call_shapes import CreatedCall, EnrolmentOutcome, NewCall
+from sayso.server.problems import Problem
 from tests.needs import need
-from tests.server.frames import dial, spoken, twilio
 
 FOLDER = Path(__file__).parents[2] / "examples"
 
@@ -24,31 +23,23 @@ def test_the_curl_example(admin):
     assert [reply["decision"] for reply in replies[-2:]] == ["accept", "reject"]
 
 
-def test_the_twilio_flow(server, admin, door, monkeypatch):
-    caller = {"From": admin.enrol("+15550100")}
-    for name, value in {
-        "SAYSO_URL": str(door.base_url),
-        "SAYSO_PUBLIC_URL": str(door.base_url),
-        "SAYSO_API_KEY": door.key,
-        "FLOW_URL": "https://flow.example.com",
-        "TWILIO_AUTH_TOKEN": "auth-token",
-    }.items():
-        monkeypatch.setenv(name, value)
-    flow = TestClient(runpy.run_path(FOLDER / "twilio_flow.py")["app"])
+def test_the_dialplan_uses_only_fields_that_the_server_has():
+    """benchmarks/asterisk.py runs it. This keeps it in step where there is no Asterisk."""
+    plan = re.sub(";.*", "", (FOLDER / "asterisk.conf").read_text())
+    nested = {"result": Result, "problem": Problem, "enrolment": EnrolmentOutcome}
+    told = {f"{name}_{field}" for name, shape in nested.items() for field in shape.__annotations__}
+    read = set(re.findall(r"HASH\(SAYSO,(\w+)\)", plan))
+    sent = set(re.findall(r"[(=&]([a-z_]+)=(?:\$\{URI|enroll|0123|\$\{follows)", plan))
+    assert {"token", "result_decision"} < read <= told | CreatedCall.model_fields.keys()
+    assert {"profile", "follows", "stop_keys"} < sent <= NewCall.model_fields.keys()
 
-    def webhook(path):
-        url = "https://flow.example.com" + path
-        signed = {
-            "X-Twilio-Signature": RequestValidator("auth-token").compute_signature(url, caller)
-        }
-        return ElementTree.fromstring(flow.post(path, data=caller, headers=signed).text)
 
-    def answer(prompt, voice):
-        assert prompt.find("Connect/Stream").get("url") == server.url("twilio")
-        token = prompt.find("Connect/Stream/Parameter").get("value")
-        dial(server, "twilio", twilio(token, spoken(examples.phrase(voice, 4))))
-        return webhook(prompt.findtext("Redirect"))
+@pytest.mark.parametrize("trap", [r"\\", "JSON_DECODE", r"n,Set\(.*(Bearer|FILE\()", "httpheader"])
+def test_the_dialplan_avoids_what_goes_wrong_in_asterisk(trap):
+    """CURL() sends backslashes, a null crashes old versions, Set() is logged, and headers stay."""
+    assert not re.search(trap, re.sub(";.*", "", (FOLDER / "asterisk.conf").read_text()))
 
-    assert flow.post("/voice", data=caller).status_code == 403
-    again = answer(webhook("/voice"), "ben").findtext("Redirect")
-    assert "Your voice matches" in answer(webhook(again), "ana").findtext("Say")
+
+def test_the_freeswitch_commands_stop_each_stream_that_they_start():
+    guide = (FOLDER.parent / "docs/telephony.md").read_text()
+    assert re.findall(r"^uuid_audio_stream \w+ (\w+)", guide, re.MULTILINE) == ["start", "stop"]
