@@ -14,11 +14,12 @@ from typing import Literal
 
 from sayso.audio.spectrum import RATE
 from sayso.errors import InvalidInput, SaysoError, UnusableAudio, needs_extra
+from sayso.policy.challenge import LIFETIME
 from sayso.policy.decision import Decision
 from sayso.policy.enrolment import RefusedEnrolment
 from sayso.store import ProfileExists
 from sayso.units import Seconds
-from sayso.verifier import Result, Verifier
+from sayso.verifier import Profile, Result, Verifier
 from sayso.verifier.stream import PATIENCE, Stream
 
 with needs_extra("pipecat"):
@@ -111,13 +112,11 @@ class VoicePassword(FrameProcessor):
 
         async def converse() -> Outcome:
             tries, remark, follows = self._tries, "", None
-            profile = await asyncio.to_thread(self._verifier.profile, name)
+            profile = await asyncio.to_thread(self._claimed, name)
             if not profile.ready or profile.locked_until:
                 return Outcome("locked" if profile.ready else "not_enrolled")
             while True:
-                digits = None
-                if profile.kind == "digits":
-                    digits = (await asyncio.to_thread(self._verifier.challenge, name)).digits
+                digits = await asyncio.to_thread(self._challenge, profile)
                 stream = await self._ask(name, remark, digits)
                 result = await asyncio.to_thread(
                     stream.verify,
@@ -228,6 +227,15 @@ class VoicePassword(FrameProcessor):
         if left <= 0 or (heard is None and left <= (patience or left)):
             raise _Stopped("timeout")
         return heard
+
+    def _claimed(self, name: str) -> Profile:
+        with self._verifier.counting_unknown():
+            return self._verifier.profile(name)
+
+    def _challenge(self, profile: Profile) -> str | None:
+        if profile.kind != "digits":
+            return None
+        return self._verifier.challenge(profile.name, valid_for=LIFETIME).digits
 
     def _apology(self, reason: str) -> str:
         return self._prompts.incomplete if reason == "incomplete" else self._prompts.unheard
