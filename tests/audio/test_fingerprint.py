@@ -6,7 +6,8 @@ import soxr
 
 from sayso import examples
 from sayso.audio import Audio, Utterance, read_audio
-from sayso.audio.fingerprint import fingerprint, is_replay
+from sayso.audio.altered import was_heard
+from sayso.audio.fingerprint import fingerprint, is_replay, read_codes
 from sayso.training.lines import CODECS, random_line, recode
 
 RATE = 8000
@@ -73,5 +74,37 @@ def test_silence_matches_nothing(length):
     assert not is_replay(MEMORY["ana-1"], [silence])
 
 
-def test_a_fingerprint_is_bounded():
-    assert 0 < len(mark(np.tile(CALLS["ana-1"], 30))) <= 32_000
+def test_a_recording_is_caught_however_late_in_a_call_it_comes():
+    noise = np.random.default_rng(0).normal(0, 0.002, 25 * RATE)
+    assert is_replay(mark(np.r_[CALLS["ben-1"], noise, CALLS["ana-1"]]), [MEMORY["ana-1"]])
+
+
+def test_a_fingerprint_of_0_1_0_still_matches():
+    old = read_codes(MEMORY["ana-1"]).tobytes()
+    assert is_replay(MEMORY["ana-1"], [MEMORY["ana-2"], old, MEMORY["ana-3"]])
+    assert not heard(CALLS["ana-4"], [old])
+
+
+def heard(samples, memory):
+    call = Utterance(read_audio(Audio(samples, RATE)))
+    return was_heard(call, fingerprint(call), memory)
+
+
+def faster(samples, ratio):
+    return soxr.resample(samples, RATE * ratio, RATE)
+
+
+@pytest.mark.parametrize("ratio", [0.95, 0.995, 1.017, 1.05])
+def test_a_recording_at_another_speed_is_caught(ratio):
+    assert not [n for n, x in CALLS.items() if not heard(faster(x, ratio), [*MEMORY.values()])]
+
+
+def test_digits_spliced_from_a_take_and_sped_up_are_caught():
+    digits = np.array_split(CALLS["ana-digits-0123456789"], 10)
+    spliced = np.concatenate([digits[n] for n in (7, 1, 9, 4)])
+    assert heard(faster(spliced, 1.03), [*MEMORY.values()])
+
+
+def test_fresh_takes_are_not_altered_replays():
+    for name, samples in CALLS.items():
+        assert not heard(samples, [mark for other, mark in MEMORY.items() if other != name]), name

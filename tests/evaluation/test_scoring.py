@@ -184,11 +184,11 @@ def test_each_recording_is_heard_once_however_trials_are_cut(
 ):
     whole = scored(lists(), model=eager, learn=learn, jobs=1)
     request.getfixturevalue("small_batches")
-    heard, read_utterance = Counter(), worker.read_utterance
+    heard, read = Counter(), worker.Call.read
     monkeypatch.setattr(
-        worker,
-        "read_utterance",
-        lambda path, **options: heard.update([path]) or read_utterance(path, **options),
+        worker.Call,
+        "read",
+        lambda model, path, *options: heard.update([path]) or read(model, path, *options),
     )
     assert scored(lists(), model=eager, learn=learn, jobs=1) == whole
     assert heard == Counter({str(row[1]) for row in ENROLL + TRIALS})

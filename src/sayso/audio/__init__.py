@@ -3,6 +3,7 @@
 from sayso.audio.containers import ENCODINGS, AudioFile
 from sayso.audio.quality import check_quality
 from sayso.audio.reading import Source, naming, read_audio, read_call, read_recording
+from sayso.audio.repair import repair
 from sayso.audio.sound import MAX_BYTES, MAX_SECONDS, Audio, UnreadableAudio
 from sayso.audio.utterance import Utterance
 
@@ -25,8 +26,8 @@ __all__ = [
 def read_utterance(
     source: Source, *, channel: str | None = None, encoding: str | None = None
 ) -> Utterance:
-    """Read a call and check its quality. Errors name the file, if `source` has a name."""
-    utterance = read_call(source, channel=channel, encoding=encoding)
+    """Read a call, repair it and check its quality. Errors name the file, if it has a name."""
+    utterance = repair(read_call(source, channel=channel, encoding=encoding))
     with naming(source):
         check_quality(utterance)
     return utterance

@@ -4,6 +4,8 @@ A fingerprint notes how far the phase of each low harmonic turns in 30 ms and in
 follows the finest wobble of the pitch, which nobody can repeat. A filter adds the same phase at
 both ends, and speech codecs keep these harmonics best. No levels and no spectral envelope are
 kept, so a fingerprint shows the rhythm and the pitch of a call, but not its sounds.
+
+It also notes the strongest harmonic's frequency, by which altered.py undoes a change of speed.
 """
 
 import math
@@ -15,14 +17,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from sayso.audio import Utterance
-from sayso.audio.spectrum import FRAME_RATE, HOP, WINDOW
+from sayso.audio.spectrum import HOP, WINDOW
 from sayso.units import Ints
 
 STEPS_PER_FRAME = 2  # a step of 5 ms leaves a replay at most 2.5 ms out of line
 LAGS = (6, 20)  # steps
 BINS = slice(8, 40)  # 250 to 1250 Hz, pooled in pairs: 16 bands x 2 lags x 2 bits = 64
 BITS = 64
-MAX_FRAMES = 20 * FRAME_RATE  # bounds a fingerprint at 32 kB
+CONTOUR_UNIT = 1e-4  # in natural-log frequency
 QUIET = 0.01  # a step with less than this share of the speech's mean power is left out
 
 PROBES = 16  # steps of a call that are searched for in the whole memory
@@ -33,14 +35,17 @@ CHANCE, SHORT_CHANCE = 0.15, 1.5
 ASIDE = 20  # steps out of line, where a line's hum still agrees with itself and speech does not
 
 Codes: TypeAlias = NDArray[np.uint64]  # (steps,), with 0 for a quiet step
+Contour: TypeAlias = NDArray[np.int16]  # (steps,) the strongest harmonic's log frequency, likewise
 
+_WITH_CONTOUR = b"\1"  # the last byte, which makes the length odd
+_PITCH = np.dtype("<i2")
 _CODE = np.dtype("<u8")
 _TAPER = np.hanning(WINDOW // 2 + 1)[:-1].astype(np.float32)
 _LOW_PASS = np.array([1, 3, 3, 1], np.float32)
 
 
 def fingerprint(utterance: Utterance) -> bytes:
-    """Eight bytes for every 5 ms from the first speech to the last."""
+    """Ten bytes for every 5 ms from the first speech to the last."""
     spectrum = _low_spectrum(utterance)
     steps = len(spectrum) - max(LAGS)
     if steps < 1:
@@ -51,23 +56,34 @@ def fingerprint(utterance: Utterance) -> bytes:
         turns = spectrum[first + lag :][:steps] * spectrum[first:][:steps].conj()
         signs.append((turns[:, ::2] + turns[:, 1::2]).view(np.float32) > 0)
     codes = np.packbits(np.concatenate(signs, axis=1)).view(_CODE)
-    centres = slice(max(LAGS) // 2, max(LAGS) // 2 + steps)
-    parts = spectrum[centres].view(np.float32)
-    power = np.einsum("sb,sb->s", parts, parts)
+    centres = np.arange(steps) + max(LAGS) // 2
+    powers = np.abs(spectrum[centres]) ** 2
+    power = powers.sum(axis=1)
     speech = utterance.speech[utterance.span].repeat(STEPS_PER_FRAME)[centres]
     if not speech.any():
         return b""
-    codes[~speech | (power <= QUIET * power[speech].mean())] = 0
-    return codes.tobytes()
+    contour = _contour(spectrum, centres, powers.argmax(axis=1))
+    quiet = ~speech | (power <= QUIET * power[speech].mean())
+    codes[quiet] = contour[quiet] = 0
+    return codes.tobytes() + contour.tobytes() + _WITH_CONTOUR
+
+
+def read_codes(fingerprint: bytes) -> Codes:
+    return np.frombuffer(fingerprint, _CODE, _steps(fingerprint))
+
+
+def read_contour(fingerprint: bytes) -> Contour:
+    """Empty for a fingerprint of release 0.1.0, which has only codes."""
+    return np.frombuffer(fingerprint[_steps(fingerprint) * _CODE.itemsize : -1], _PITCH)
 
 
 def is_replay(fingerprint: bytes, earlier: Sequence[bytes]) -> bool:
     """Whether a call is, for the most part, one of the `earlier` recordings or a part of one."""
-    call = np.frombuffer(fingerprint, _CODE)
-    starts = np.cumsum([0, *map(len, earlier)]) // _CODE.itemsize
+    call, recordings = read_codes(fingerprint), list(map(read_codes, earlier))
+    starts = np.cumsum([0, *map(len, recordings)])
     if not (call.any() and starts[-1]):
         return False
-    memory = np.frombuffer(b"".join(earlier), _CODE)
+    memory = np.concatenate(recordings)
     for place in _likely_places(call, memory):
         # The call may reach over the ends of the recording that it matches, into its neighbours.
         first, last = np.searchsorted(starts[1:-1], [place, place + len(call) - 1], side="right")
@@ -77,10 +93,23 @@ def is_replay(fingerprint: bytes, earlier: Sequence[bytes]) -> bool:
     return False
 
 
+def _steps(fingerprint: bytes) -> int:
+    return len(fingerprint) // (_CODE.itemsize + len(fingerprint) % 2 * _PITCH.itemsize)
+
+
+def _contour(spectrum: NDArray[np.complex64], steps: Ints, bins: Ints) -> Contour:
+    """The frequency in one bin at each step, from how much further its phase turns than is due."""
+    before, now, after = (spectrum[steps + shift, bins] for shift in (-1, 0, 1))
+    due = 2 * np.pi * (bins + BINS.start) * HOP / STEPS_PER_FRAME / WINDOW
+    turn = due + np.angle((after * now.conj() + now * before.conj()) * np.exp(-1j * due))
+    contour: Contour = np.rint(np.log(turn / np.pi) / CONTOUR_UNIT).astype(_PITCH)
+    return contour
+
+
 def _low_spectrum(utterance: Utterance) -> NDArray[np.complex64]:
     """(steps, bins) over the utterance's span. Half the samples are enough for these bins."""
     span = utterance.span
-    length = min(span.stop - span.start, MAX_FRAMES) * HOP + WINDOW - HOP
+    length = (span.stop - span.start) * HOP + WINDOW - HOP
     halved = np.convolve(utterance.samples[span.start * HOP :][:length], _LOW_PASS, "same")[::2]
     frames = sliding_window_view(halved, WINDOW // 2)[:: HOP // 2 // STEPS_PER_FRAME]
     return np.ascontiguousarray(np.fft.rfft(frames * _TAPER, norm="forward")[:, BINS])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sayso.audio.sound import check_duration
-from sayso.audio.spectrum import RATE
+from sayso.audio.spectrum import HOP, WINDOW
 from sayso.audio.utterance import Utterance
 from sayso.errors import UnusableAudio
 from sayso.units import Decibels, Seconds
@@ -17,11 +17,7 @@ NEAR_PEAK = 0.9  # resampling and codecs leave a flat top uneven
 
 def check_quality(utterance: Utterance) -> None:
     """Raise `UnusableAudio`, with the reason and what to do about it, or return."""
-    check_duration(utterance.audio.seconds)
-    if utterance.audio.seconds < MIN_RECORDING:
-        raise UnusableAudio("the recording is too short; please say it again", "too_short")
-    if not utterance.speech_seconds:
-        raise UnusableAudio("no speech was heard; please say it again", "no_speech")
+    check_speech(utterance)
     if _clipped_share(utterance) > MAX_CLIPPED:
         raise UnusableAudio("the speech is distorted; please speak more softly", "clipped")
     if utterance.snr < MIN_SNR:
@@ -30,9 +26,19 @@ def check_quality(utterance: Utterance) -> None:
         raise UnusableAudio("too little speech was heard; please say it again", "too_short")
 
 
+def check_speech(utterance: Utterance) -> None:
+    """The part of `check_quality` that no stretch of a recording can pass if the whole fails."""
+    check_duration(utterance.audio.seconds)
+    if utterance.audio.seconds < MIN_RECORDING:
+        raise UnusableAudio("the recording is too short; please say it again", "too_short")
+    if not utterance.speech_seconds:
+        raise UnusableAudio("no speech was heard; please say it again", "no_speech")
+
+
 def _clipped_share(utterance: Utterance) -> float:
-    """Measured against the call's own peaks, since a line may clip and then turn the level down."""
-    samples = utterance.samples
+    """Against the speech's own peaks, since a line may clip and then turn the level down."""
+    frames = utterance.samples[WINDOW // 2 - HOP // 2 :][: len(utterance.speech) * HOP]
+    samples = frames.reshape(-1, HOP)[utterance.speech]
     high = np.count_nonzero(samples > NEAR_PEAK * samples.max())
     low = np.count_nonzero(samples < NEAR_PEAK * samples.min())
-    return float(high + low) / (utterance.speech_seconds * RATE)
+    return float(high + low) / samples.size

@@ -46,6 +46,12 @@ class Audio:
         return len(self.samples) / self.rate
 
 
+def to_int16(samples: NDArray[Any]) -> NDArray[np.int16]:
+    """From floats on the same scale."""
+    rounded: NDArray[np.int16] = np.rint(samples).clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
+    return rounded
+
+
 def check_layout(rate: object, channels: int) -> None:
     if not (isinstance(rate, Real) and MIN_RATE <= float(rate) <= MAX_RATE):
         raise UnreadableAudio(f"the rate must be from {MIN_RATE} to {MAX_RATE} Hz, not {rate!r}")

@@ -28,6 +28,15 @@ class Utterance:
         """All that there is to store."""
         return self.wide or self.audio
 
+    def between(self, start: Seconds, end: Seconds) -> "Utterance":
+        """A stretch of this one, in both bands."""
+
+        def cut(audio: Audio) -> Audio:
+            first, stop = (round(time * RATE) * audio.rate // RATE for time in (start, end))
+            return Audio(audio.samples[first:stop], audio.rate)
+
+        return Utterance(cut(self.audio), self.wide and cut(self.wide))
+
     @cached_property
     def samples(self) -> Floats:
         """(samples,) float32 from -1 to 1, without DC, and at least one frame long."""

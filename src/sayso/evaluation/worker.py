@@ -10,12 +10,15 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sayso.audio import UnreadableAudio, read_utterance
+from sayso.audio import UnreadableAudio, Utterance
 from sayso.backend.backend import SPEAKER, TEXT
 from sayso.backend.cohort import NO_COHORT, Cohort
 from sayso.backend.thresholds import Security
-from sayso.engine.judging import Judgement, Task, judge
-from sayso.engine.model import Model, Observation, Voiceprint
+from sayso.engine.call import Call
+from sayso.engine.judging import Judgement, Task
+from sayso.engine.model import Model, Voiceprint
+from sayso.engine.spotting import judge_spot, spot
+from sayso.engine.trimming import drop_echo, trim_takes
 from sayso.errors import InvalidInput, SaysoError, UnusableAudio
 from sayso.policy.enrolment import MIN_TAKES, RefusedEnrolment, check_digits
 from sayso.units import Bools, Floats
@@ -66,7 +69,7 @@ class Worker:
     cohort: Cohort = NO_COHORT
 
     def extract(self, paths: Sequence[str]) -> list[Packed]:
-        return [pickle.dumps(self._extract(path)) for path in paths]
+        return [_pack(self._extract(path)) for path in paths]
 
     def enroll(self, batch: tuple[list[Candidate], dict[int, Recording]]) -> list[Packed | Problem]:
         candidates, recordings = batch
@@ -105,19 +108,24 @@ class Worker:
         changed = {model: pickle.dumps(voiceprints[model]) for model in learned}
         return Outcome(scores, accepted, changed, problems)
 
-    def _extract(self, recording: Recording) -> Observation | Problem:
+    def _extract(self, recording: Recording) -> Call | Problem:
         if isinstance(recording, bytes):
-            call: Observation | Problem = pickle.loads(recording)
-            return call
+            return self._unpack(recording)
         try:
-            utterance = read_utterance(recording, channel=self.channel, encoding=self.encoding)
-            return self.model.extract(utterance)
+            return Call.read(self.model, recording, self.channel, self.encoding)
         except (UnusableAudio, UnreadableAudio) as error:
             if not Path(recording).is_file():  # it was there when the lists were read
                 raise InvalidInput(f"{recording}: a worker cannot find this file") from error
             return error
 
-    def _enroll(self, candidate: Candidate, calls: dict[int, Observation | Problem]) -> Voiceprint:
+    def _unpack(self, packed: Packed) -> Call | Problem:
+        found = pickle.loads(packed)
+        if isinstance(found, Problem):
+            return found
+        audio, wide, path, features, usable = found
+        return Call(self.model, Utterance(audio, wide), 0.0, path, features, usable)
+
+    def _enroll(self, candidate: Candidate, calls: dict[int, Call | Problem]) -> Voiceprint:
         if len(candidate.takes) < MIN_TAKES:
             raise RefusedEnrolment(f"it has {len(candidate.takes)} of the {MIN_TAKES} takes needed")
         check_digits(candidate.password, (take.digits for take in candidate.takes))
@@ -125,19 +133,30 @@ class Worker:
         for take in candidate.takes:
             if isinstance(call := calls[take.data], Problem):
                 raise call
-            takes.append(Take(call, take.digits))
-        return self.model.enroll(candidate.password, takes)
+            takes.append(Take(drop_echo(call), take.digits))
+            takes[-1].data.check()
+        trimmed = trim_takes(candidate.password, takes)
+        observed = [Take(take.data.observe(), take.digits) for take in trimmed]
+        return self.model.enroll(candidate.password, observed)
 
     def _judge(
-        self, voiceprint: Voiceprint, call: Observation | Problem, prompt: str, others: Cohort
+        self, voiceprint: Voiceprint, call: Call | Problem, prompt: str, others: Cohort
     ) -> Judgement | Problem:
         if isinstance(call, Problem):
             return call
         task = Task.of(prompt, security=self.security, learn=self.learn)
         try:
-            found = judge(self.model, voiceprint, call, task, others)
+            found = judge_spot(voiceprint, spot(voiceprint, call, task), task, others)
         except UnusableAudio as error:
             return error
         if math.isfinite(sum(found.scores.values())):
             return found
         return Problem("the model gave a score that is not finite")
+
+
+def _pack(call: Call | Problem) -> Packed:
+    """With the audio, from which a trial may cut the password."""
+    if isinstance(call, Problem):
+        return pickle.dumps(call)
+    heard = call.utterance
+    return pickle.dumps((heard.audio, heard.wide, call.source, call.observe(), call.usable))

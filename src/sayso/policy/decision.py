@@ -42,8 +42,10 @@ class Verdict:
 
 
 MATCH = Verdict(Decision.ACCEPT, "match", "The voice and the words match.")
-WRONG_SPEAKER = Verdict(Decision.REJECT, "wrong_speaker", "The voice does not match.")
-WRONG_TEXT = Verdict(Decision.REJECT, "wrong_text", "The words do not match.")
+# One message, so that a stranger does not learn that he has guessed the pass-phrase.
+NO_MATCH = "The voice or the words do not match."
+WRONG_SPEAKER = Verdict(Decision.REJECT, "wrong_speaker", NO_MATCH)
+WRONG_TEXT = Verdict(Decision.REJECT, "wrong_text", NO_MATCH)
 REPLAY = Verdict(Decision.REJECT, "replay", "This is a recording of an earlier call.")
 
 
@@ -67,7 +69,7 @@ def decide(scores: Scores, marks: Scores) -> Verdict:
     if TEXT in short:
         return WRONG_TEXT
     if short:
-        return Verdict(Decision.REJECT, f"wrong_{min(short)}", "The call does not match.")
+        return Verdict(Decision.REJECT, f"wrong_{min(short)}", NO_MATCH)
     return MATCH
 
 

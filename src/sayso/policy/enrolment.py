@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from sayso.audio import Utterance
-from sayso.audio.fingerprint import fingerprint, is_replay
+from sayso.audio.altered import was_heard
+from sayso.audio.fingerprint import fingerprint
 from sayso.errors import SaysoError
 from sayso.words.password import DIGITS, Password
 
@@ -47,6 +48,6 @@ def check_copies(utterances: Sequence[Utterance], names: Sequence[str]) -> None:
     prints = [fingerprint(utterance) for utterance in utterances]
     for later, mark in enumerate(prints):
         for earlier in range(later):
-            if is_replay(mark, [prints[earlier]]):
+            if was_heard(utterances[later], mark, [prints[earlier]]):
                 message = f"{names[later]}: a copy of {names[earlier]}; record each take afresh"
                 raise RefusedEnrolment(message, "copied_take", later)

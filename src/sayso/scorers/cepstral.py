@@ -8,10 +8,11 @@ from sayso.audio import Utterance
 from sayso.hmm.adaptation import ClientPosterior, incremental_means, map_means
 from sayso.hmm.gaussians import Gaussians, Statistics
 from sayso.hmm.isvc import Gamma, compensate, optimal_distance
+from sayso.scorers.aligner import Aligner
 from sayso.scorers.base import Measures, Role, Scorer, Spans
 from sayso.scorers.world import Frames, WorldModel, WorldPath
-from sayso.units import Ints
-from sayso.words.alignment import SILENCE, Alignment
+from sayso.units import Floats, Ints
+from sayso.words.alignment import SILENCE, Alignment, Track
 from sayso.words.check import check_words
 from sayso.words.hmms import SMOOTHING, Words, aligned, build_words
 from sayso.words.password import Password, Take
@@ -57,7 +58,7 @@ class CallStatistics:
 
 
 @dataclass(frozen=True)
-class CepstralScorer(Scorer[Frames, WordModels, CallStatistics], kind="cepstral"):
+class CepstralScorer(Scorer[Frames, WordModels, CallStatistics], Aligner, kind="cepstral"):
     world: WorldModel
     smoothing: float = SMOOTHING
     isvc: Isvc | None = None
@@ -98,6 +99,17 @@ class CepstralScorer(Scorer[Frames, WordModels, CallStatistics], kind="cepstral"
 
     def spans(self, template: WordModels, call: Frames, prompt: str = "") -> Spans:
         return template.words.spans(call.track, prompt)
+
+    def words(self, template: WordModels) -> Words:
+        return template.words
+
+    def track(self, call: Frames) -> Track:
+        return call.track
+
+    def state_ratios(self, template: WordModels, call: Frames) -> Floats:
+        features = call.track.features
+        ratios: Floats = template.words.gaussians.emissions(features) - call.ubm_scores
+        return ratios / len(features.T)
 
     def log_ratio(
         self, models: WordModels, frames: Frames, alignment: Alignment | None, world: WorldPath

@@ -10,13 +10,14 @@ import numpy as np
 from sayso.audio import Utterance
 from sayso.hmm.adaptation import incremental_means
 from sayso.hmm.gaussians import Gaussians, Statistics
+from sayso.scorers.aligner import Aligner
 from sayso.scorers.base import Measures, Role, Scorer, Spans
 from sayso.scorers.cepstral import WORD_CHECK_ROLES
 from sayso.scorers.phonetic_front_end import FrameFeatures, PhoneticFrontEnd
 from sayso.scorers.timbre import TimbreSpace, state_weights
 from sayso.scorers.world import WorldModel
 from sayso.units import Floats, Ints
-from sayso.words.alignment import SILENCE, Alignment
+from sayso.words.alignment import SILENCE, Alignment, Track
 from sayso.words.check import check_words, worst_stretch
 from sayso.words.faults import WORST_FAULTS, confusion, word_faults
 from sayso.words.hmms import Words, aligned, build_words, fit_states
@@ -77,7 +78,9 @@ class AlignedPair:
 
 
 @dataclass(frozen=True)
-class PhoneticScorer(Scorer[FrameFeatures, PhoneticTemplate, StateStatistics], kind="phonetic"):
+class PhoneticScorer(
+    Scorer[FrameFeatures, PhoneticTemplate, StateStatistics], Aligner, kind="phonetic"
+):
     """One alignment, along which the words, the cepstra and the timbre are all compared."""
 
     front_end: PhoneticFrontEnd
@@ -162,6 +165,16 @@ class PhoneticScorer(Scorer[FrameFeatures, PhoneticTemplate, StateStatistics], k
 
     def spans(self, template: PhoneticTemplate, call: FrameFeatures, prompt: str = "") -> Spans:
         return template.words.spans(call.track, prompt)
+
+    def words(self, template: PhoneticTemplate) -> Words:
+        return template.words
+
+    def track(self, call: FrameFeatures) -> Track:
+        return call.track
+
+    def state_ratios(self, template: PhoneticTemplate, call: FrameFeatures) -> Floats:
+        ratios: Floats = template.cepstra.emissions(call.cepstra) - call.ubm_scores
+        return ratios / len(call.cepstra.T)
 
     def pair(
         self, template: PhoneticTemplate, call: FrameFeatures, alignment: Alignment

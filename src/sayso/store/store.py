@@ -164,11 +164,25 @@ class Store:
         self._purge(records, (records.c.expires_at < now) | misdated)
         self._purge(calls, (calls.c.expires_at < now) | (calls.c.expires_at > far))
 
-    def restore(self, bundles: Iterable[Bundle], *, replace: bool) -> int:
-        """Add all the profiles or none, and count them."""
+    def restore(
+        self,
+        bundles: Iterable[Bundle],
+        *,
+        replace: bool,
+        inherit: Callable[[ProfileTransaction, Bundle], Bundle] | None = None,
+    ) -> int:
+        """Add all the profiles or none, and count them.
+
+        `inherit` adds to a bundle what must outlive the profile that it replaces.
+        """
         count = 0
         with self.write() as connection:
             for bundle in bundles:
+                if replace and inherit:
+                    with suppress(
+                        UnknownProfile, DamagedProfile
+                    ):  # which a backup is there to mend
+                        bundle = inherit(self._find(connection, bundle.name), bundle)
                 if self._erase(connection, bundle.name, "delete") and not replace:
                     raise ProfileExists(
                         f"{bundle.name!r} is in the store already, so nothing was imported",

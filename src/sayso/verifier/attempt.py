@@ -3,13 +3,17 @@
 import math
 from dataclasses import dataclass, field, replace
 
-from sayso.audio import Audio, Utterance
-from sayso.audio.fingerprint import fingerprint, is_replay
+from sayso.audio import Audio
+from sayso.audio.altered import was_heard
+from sayso.audio.fingerprint import fingerprint
+from sayso.audio.repair import without_echo
 from sayso.backend.backend import SPEAKER, TEXT
 from sayso.backend.cohort import Cohort
 from sayso.backend.thresholds import Security
-from sayso.engine.judging import Judgement, Task, judge
-from sayso.engine.model import Model, Observation, Voiceprint
+from sayso.engine.call import Call
+from sayso.engine.judging import Judgement, Task
+from sayso.engine.model import Model, Voiceprint
+from sayso.engine.spotting import Spot, judge_spot, spot
 from sayso.errors import InvalidInput, UnusableAudio
 from sayso.policy import decision
 from sayso.policy.decision import Verdict
@@ -25,18 +29,30 @@ SECOND_CHANCE: Seconds = 120  # for a second utterance to follow a borderline on
 
 
 @dataclass(frozen=True)
-class AnalysedCall:
-    """All the work on a recording that needs no profile, and so no lock."""
+class Heard:
+    """The password in a call, and what the replay memory makes of it."""
 
-    pcm: bytes
-    audio: Audio
-    observation: Observation
-    fingerprint: bytes
+    spot: Spot
+    fingerprint: bytes  # to remember
+    replayed: bool
 
     @staticmethod
-    def of(model: Model, utterance: Utterance) -> "AnalysedCall":
-        features = model.extract(utterance)
-        return AnalysedCall(to_pcm(utterance), utterance.widest, features, fingerprint(utterance))
+    def of(voiceprint: Voiceprint, call: Call, prompt: str, earlier: list[bytes]) -> "Heard":
+        """Later sayings are remembered too, but not an echo, which every call may hold."""
+        found = spot(voiceprint, call, Task.of(prompt))
+        answer, said = found.answer.utterance, without_echo(found.sayings.utterance)
+        mark = fingerprint(answer)
+        replayed = was_heard(answer, mark, earlier)
+        found = replace(found, is_part=False) if replayed else found
+        return Heard(found, mark if said is answer else fingerprint(said), replayed)
+
+    @property
+    def audio(self) -> Audio:
+        return self.spot.answer.utterance.widest
+
+    @property
+    def pcm(self) -> bytes:
+        return to_pcm(self.spot.answer.utterance)
 
 
 @dataclass(frozen=True)
@@ -60,7 +76,7 @@ class Attempt:
     terms: Terms
     id: str = field(default_factory=new_id)
 
-    def run(self, call: AnalysedCall | Verdict) -> Result:
+    def run(self, call: Call | Verdict) -> Result:
         """Judge the call and log the result. A request that makes no sense raises instead.
 
         Audio that could not be analysed comes as its verdict.
@@ -108,7 +124,7 @@ class Attempt:
             )
         return first
 
-    def _judge(self, call: AnalysedCall | Verdict, prompt: str, first: NearMiss | None) -> Result:
+    def _judge(self, call: Call | Verdict, prompt: str, first: NearMiss | None) -> Result:
         """Unusable audio and a locked profile change nothing, and give no scores away."""
         if isinstance(call, Verdict):
             return self._result(call, prompt)
@@ -116,7 +132,8 @@ class Attempt:
             return self._result(decision.locked(wait), prompt)
         state, voiceprint = self.caller.state, self.caller.voiceprint(self.model)
         earlier = [*self.caller.fingerprints.values(), *([first.fingerprint] if first else [])]
-        replayed = is_replay(call.fingerprint, earlier)
+        heard = Heard.of(voiceprint, call, prompt, earlier)
+        replayed = heard.replayed
         task = Task.of(
             prompt,
             security=self.terms.security,
@@ -125,7 +142,7 @@ class Attempt:
         )
         others = self.cohort.without(self.caller.transaction.name)
         try:
-            found = judge(self.model, voiceprint, call.observation, task, others)
+            found = judge_spot(voiceprint, heard.spot, task, others)
         except UnusableAudio as error:
             return self._result(decision.retry(error), prompt)
         verdict = decision.REPLAY if replayed else found.verdict
@@ -133,9 +150,9 @@ class Attempt:
         state.challenges = state.challenges.after_attempt(prompt, verdict.accepted)
         state.near_miss = None
         if verdict.accepted:
-            self._accept(call, prompt, found, first)
+            self._accept(heard, prompt, found, first)
         else:
-            self._reject(call, found, may_follow=not (first or replayed))
+            self._reject(heard, found, may_follow=not (first or replayed))
         return replace(
             self._result(verdict, prompt),
             speaker_score=finite(found.scores[SPEAKER]),
@@ -144,12 +161,10 @@ class Attempt:
             text_threshold=found.marks.get(TEXT),
             learned=found.learned is not None,
             borderline=state.near_miss is not None,
-            words=self._words(voiceprint, call, prompt) if self.terms.align else (),
+            words=self._words(voiceprint, heard.spot.answer, prompt) if self.terms.align else (),
         )
 
-    def _accept(
-        self, call: AnalysedCall, prompt: str, found: Judgement, first: NearMiss | None
-    ) -> None:
+    def _accept(self, call: Heard, prompt: str, found: Judgement, first: NearMiss | None) -> None:
         """Store the call as a take if it was learnt, and else hold it for confirmation."""
         caller, score = self.caller, found.scores[SPEAKER]
         caller.state.lockout = Lockout()
@@ -164,7 +179,7 @@ class Attempt:
         followed = {first.attempt: first.fingerprint} if first else {}
         caller.remember(followed | {self.id: call.fingerprint})
 
-    def _reject(self, call: AnalysedCall, found: Judgement, may_follow: bool) -> None:
+    def _reject(self, call: Heard, found: Judgement, may_follow: bool) -> None:
         state, now = self.caller.state, self.caller.now
         state.lockout = state.lockout.after_failure(now)
         if found.borderline and may_follow and not state.lockout.wait(now):
@@ -181,10 +196,10 @@ class Attempt:
             retry_after=wait or None,
         )
 
-    def _words(self, voiceprint: Voiceprint, call: AnalysedCall, prompt: str) -> tuple[Word, ...]:
+    def _words(self, voiceprint: Voiceprint, call: Call, prompt: str) -> tuple[Word, ...]:
         texts = list(prompt) or ["pass-phrase"]  # the phrase itself is a secret
-        spans = self.model.align(voiceprint, call.observation, prompt)
-        return tuple(Word(text, *span) for text, span in zip(texts, spans, strict=False))
+        spans = zip(texts, self.model.align(voiceprint, call.observe(), prompt), strict=False)
+        return tuple(Word(text, call.start + on, call.start + off) for text, (on, off) in spans)
 
 
 def finite(score: float) -> float | None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from sayso.archive import pack, unpack
 from sayso.audio import Audio, Utterance
+from sayso.audio.fingerprint import fingerprint, read_contour
 from sayso.audio.reading import restore
 from sayso.engine.model import Model, Observation, Voiceprint
 from sayso.policy.learning import MAX_LEARNED, MAX_STORED, is_drifting
@@ -41,6 +42,15 @@ def to_pcm(utterance: Utterance) -> bytes:
 
 def from_pcm(pcm: bytes, rate: int) -> Utterance:
     return restore(Audio(np.frombuffer(pcm, PCM).astype(np.int16), rate))
+
+
+def merge_fingerprints(older: bytes | None, newer: bytes) -> bytes:
+    """Two records of a profile's replay memory as one."""
+    return msgspec.msgpack.encode(_decode_fingerprints(older) | _decode_fingerprints(newer))
+
+
+def _decode_fingerprints(data: bytes | None) -> dict[str, bytes]:
+    return msgspec.msgpack.decode(data, type=dict[str, bytes]) if data else {}
 
 
 def cached_templates(model: Model, records: Mapping[str, bytes]) -> dict[str, Adapted[Any, Any]]:
@@ -148,9 +158,15 @@ class Caller:
 
     @cached_property
     def fingerprints(self) -> dict[str, bytes]:
-        """Of the takes and the accepted calls, by id, oldest first."""
-        data = self.transaction.get(Kind.FINGERPRINTS)
-        return msgspec.msgpack.decode(data, type=dict[str, bytes]) if data else {}
+        """Of the takes and the accepted calls, by id, oldest first.
+
+        Those of release 0.1.0 have no contour, which only a take's audio can supply.
+        """
+        marks = _decode_fingerprints(self.transaction.get(Kind.FINGERPRINTS))
+        for take in self.enrolment.takes:
+            if marks.get(take.id) and not len(read_contour(marks[take.id])):
+                marks[take.id] = fingerprint(self.utterance(take))
+        return marks
 
     def remember(self, fingerprints: dict[str, bytes]) -> None:
         known = self.fingerprints | fingerprints

@@ -7,7 +7,9 @@ from sayso.audio import Utterance
 from sayso.audio.fingerprint import fingerprint
 from sayso.audio.reading import naming
 from sayso.engine.agreement import check_agreement
+from sayso.engine.call import Call
 from sayso.engine.model import Model, Voiceprint
+from sayso.engine.trimming import trim_takes
 from sayso.errors import InvalidInput, Remedy
 from sayso.policy import enrolment as rules
 from sayso.policy.enrolment import MIN_TAKES, RefusedEnrolment
@@ -85,6 +87,14 @@ class Order:
 
 
 @dataclass(frozen=True)
+class Finished:
+    """A whole enrolment, with its takes cut to the password."""
+
+    voiceprint: Voiceprint
+    recordings: list[Recording]
+
+
+@dataclass(frozen=True)
 class Plan:
     """An order, and the draft that it met. It is checked with no lock held."""
 
@@ -108,8 +118,8 @@ class Plan:
     def is_current(self, caller: Caller) -> bool:
         return self.order.continues(caller.state, caller.transaction.name) == self.draft
 
-    def check(self, model: Model) -> Voiceprint | None:
-        """Refuse bad takes, and return the voiceprint if the enrolment is whole."""
+    def check(self, model: Model) -> Finished | None:
+        """Refuse bad takes, and return the enrolment if it is whole."""
         password, recordings = (self.draft or self.order).password, self.recordings
         digits = [recording.digits for recording in recordings]
         if len(recordings) > MAX_TAKES:
@@ -120,25 +130,28 @@ class Plan:
             return None
         labels = [each.label or f"take {n}" for n, each in enumerate(recordings, 1)]
         rules.check_copies([each.utterance for each in recordings], labels)
-        takes = [Take(model.extract(each.utterance), each.digits) for each in recordings]
+        calls = trim_takes(password, [Take(Call(model, r.utterance), r.digits) for r in recordings])
+        takes = [Take(call.data.observe(), call.digits) for call in calls]
         for take, label in zip(takes, labels, strict=True):
             with naming(label):  # one too short for its words, if stored, would fail all the rest
                 model.enroll(password, [take])
         check_agreement(model, password, takes, labels)
-        whole = rules.is_complete(password, digits)
-        return model.enroll(password, takes) if whole else None
+        if not rules.is_complete(password, digits):
+            return None
+        trimmed = [Recording(call.data.utterance, call.digits) for call in calls]
+        return Finished(model.enroll(password, takes), trimmed)
 
-    def commit(self, caller: Caller, model: Model, voiceprint: Voiceprint | None) -> Profile:
-        """Store the takes that `check` passed, with the voiceprint that it gave."""
+    def commit(self, caller: Caller, model: Model, finished: Finished | None) -> Profile:
+        """Store the takes that `check` passed, with what it gave. A draft keeps them uncut."""
         if not self.is_current(caller):
             raise Overtaken
         draft = self.draft or self._begin(caller)
         added = tuple(each.as_take(caller.now) for each in self.order.recordings)
         consent = self.order.consent or draft.consent
         draft = replace(draft, takes=draft.takes + added, consent=consent, refusals=0)
-        if voiceprint:
-            self._finish(caller, draft)
-            caller.cache(model, voiceprint)
+        if finished:
+            self._finish(caller, draft, finished.recordings)
+            caller.cache(model, finished.voiceprint)
         else:
             caller.state.draft = draft
             for take, each in zip(added, self.order.recordings, strict=True):
@@ -146,7 +159,7 @@ class Plan:
                     Kind.DRAFT, take.id, to_pcm(each.utterance), draft.expires_at
                 )
         caller.mark_used()
-        caller.transaction.log("enroll" if voiceprint else "take" if added else "create")
+        caller.transaction.log("enroll" if finished else "take" if added else "create")
         return caller.describe()
 
     def absorb(self, caller: Caller, refusal: RefusedEnrolment) -> RefusedEnrolment:
@@ -176,14 +189,15 @@ class Plan:
         expires_at = caller.now + REPLACEMENT_LIFETIME
         return Enrolment(self.order.password, old.consent, expires_at=expires_at)
 
-    def _finish(self, caller: Caller, draft: Enrolment) -> None:
+    def _finish(self, caller: Caller, draft: Enrolment, trimmed: list[Recording]) -> None:
         """Of an old enrolment only the fingerprints stay, since its recordings may still match."""
         for kind in (Kind.DRAFT, Kind.TAKE, Kind.HELD):
             caller.transaction.clear(kind)
-        caller.state = State(caller.state.created_at, active=replace(draft, expires_at=None))
-        utterances = {
-            take.id: each.utterance for take, each in zip(draft.takes, self.recordings, strict=True)
-        }
-        for take_id, utterance in utterances.items():
-            caller.transaction.add(Kind.TAKE, take_id, to_pcm(utterance))
-        caller.remember({take_id: fingerprint(each) for take_id, each in utterances.items()})
+        takes, marks = [], {}
+        for take, whole, each in zip(draft.takes, self.recordings, trimmed, strict=True):
+            takes.append(replace(take, seconds=each.utterance.widest.seconds))
+            marks[take.id] = fingerprint(whole.utterance)
+            caller.transaction.add(Kind.TAKE, take.id, to_pcm(each.utterance))
+        active, old = replace(draft, takes=tuple(takes), expires_at=None), caller.state
+        caller.state = State(old.created_at, active, challenges=old.challenges)
+        caller.remember(marks)

@@ -4,8 +4,9 @@ import os
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from sayso.audio import AudioFile, Source, Utterance, check_quality, read_utterance
-from sayso.audio.reading import naming
+from sayso.audio import AudioFile, Source, Utterance, check_quality
+from sayso.audio.reading import naming, read_call
+from sayso.audio.repair import repair, without_echo
 from sayso.errors import InvalidInput
 from sayso.store.audit import Note
 from sayso.verifier.enrolling import MAX_TAKES, Recording
@@ -37,11 +38,15 @@ def checked_note(reference: str | None, caller_id: str | None) -> Note:
     return Note(checked(reference, "a reference"), checked(caller_id, "a caller id"))
 
 
-def to_utterance(audio: Source | Utterance, channel: str | None, encoding: str | None) -> Utterance:
+def read_take(audio: Source | Utterance, channel: str | None, encoding: str | None) -> Utterance:
+    """Without the prompt's echo, which would make takes look like copies."""
+    label = _file_name(audio)
     if not isinstance(audio, Utterance):
-        return read_utterance(audio, channel=channel, encoding=encoding)
-    check_quality(audio)
-    return audio
+        audio = read_call(audio, channel=channel, encoding=encoding)
+    take = without_echo(repair(audio))
+    with naming(label):
+        check_quality(take)
+    return take
 
 
 def read_takes(
@@ -62,7 +67,7 @@ def read_takes(
     for source, said in zip(sources, _digits_of_each(digits, len(sources)), strict=True):
         label = _file_name(source)
         with naming("" if label or len(sources) == 1 else f"take {len(recordings) + 1}"):
-            recordings.append(Recording(to_utterance(source, channel, encoding), said, label))
+            recordings.append(Recording(read_take(source, channel, encoding), said, label))
     return recordings
 
 

@@ -30,7 +30,7 @@ from sayso.store.site import read_setting, write_settings
 from sayso.units import Seconds
 from sayso.verifier import site, stats
 from sayso.verifier.answers import Challenge, EncoderInfo, Profile, moment
-from sayso.verifier.caller import Caller
+from sayso.verifier.caller import Caller, merge_fingerprints
 from sayso.verifier.inputs import MAX_NAME_LENGTH, checked_note, line_of_text, profile_name
 from sayso.verifier.requests import Answer, Request
 from sayso.verifier.state import State
@@ -232,7 +232,8 @@ class Registry:
         """Add every profile of an export, or none, and count them."""
         from sayso.store.export import read_export
 
-        count = self.store.restore(read_export(Path(path), passphrase), replace=replace)
+        bundles = read_export(Path(path), passphrase)
+        count = self.store.restore(bundles, replace=replace, inherit=_with_calls_seen)
         self._complete_listing()
         self._note_change()
         return count
@@ -300,3 +301,13 @@ class Registry:
             return self.store.edit_ahead(profile_name(name), run)
         with self.store.edit(profile_name(name), create=create) as transaction:
             return run(transaction)
+
+
+def _with_calls_seen(present: ProfileTransaction, backup: Bundle) -> Bundle:
+    """An older backup must not make the calls since then good for a replay."""
+    if not (seen := present.get(Kind.FINGERPRINTS)):
+        return backup
+    older = next((data for kind, _, data in backup.records if kind == Kind.FINGERPRINTS), None)
+    others = [record for record in backup.records if record[0] != Kind.FINGERPRINTS]
+    merged = Kind.FINGERPRINTS, "", merge_fingerprints(older, seen)
+    return replace(backup, records=[*others, merged])

@@ -12,6 +12,7 @@ from typing import Literal
 
 from sayso.audio import Source, Utterance
 from sayso.backend.thresholds import parse_security
+from sayso.engine.call import Call
 from sayso.engine.catalog import load_model
 from sayso.engine.model import Model
 from sayso.errors import InvalidInput, UnusableAudio
@@ -19,7 +20,7 @@ from sayso.policy import decision
 from sayso.policy.enrolment import RefusedEnrolment
 from sayso.store import UnknownProfile
 from sayso.verifier.answers import EncoderInfo, Profile, Result
-from sayso.verifier.attempt import AnalysedCall, Attempt, Terms
+from sayso.verifier.attempt import Attempt, Terms
 from sayso.verifier.caller import Caller, to_pcm
 from sayso.verifier.enrolling import Order, Overtaken, Plan
 from sayso.verifier.inputs import (
@@ -27,7 +28,6 @@ from sayso.verifier.inputs import (
     consent_reference,
     profile_name,
     read_takes,
-    to_utterance,
 )
 from sayso.verifier.registry import Registry
 from sayso.verifier.requests import Request
@@ -147,8 +147,8 @@ class Verifier(Registry):
         """
         said = "" if digits is None else parse_digits(str(digits))
         model, cohort = self.site.current()
-        call = AnalysedCall.of(model, to_utterance(audio, channel, encoding))
-        request = Request(request_id, Profile, "vouch", said, call.pcm)
+        call = Call.read(model, audio, channel, encoding)
+        request = Request(request_id, Profile, "vouch", said, to_pcm(call.utterance))
         return self._change(
             name, lambda caller: vouch(caller, model, cohort, call, said), request, ahead=True
         )
@@ -189,10 +189,10 @@ class Verifier(Registry):
             note=checked_note(reference, caller_id),
         )
         model, cohort = self.site.current()
-        call: AnalysedCall | decision.Verdict
+        call: Call | decision.Verdict
         try:
-            call = AnalysedCall.of(model, to_utterance(audio, channel, encoding))
-            request = Request(request_id, Result, "verify", terms, call.pcm)
+            call = Call.read(model, audio, channel, encoding)
+            request = Request(request_id, Result, "verify", terms, to_pcm(call.utterance))
         except UnusableAudio as error:  # If kept, it would hold this frame, and so the audio.
             call, request = decision.retry(error), None
         with self.counting_unknown():
@@ -281,15 +281,15 @@ class Verifier(Registry):
     def _carry_out(self, name: str, plan: Plan, request: Request[Profile], create: bool) -> Profile:
         model = self.model
         try:
-            voiceprint = plan.check(model)
+            finished = plan.check(model)
         except RefusedEnrolment as error:
             if plan.earlier and error.reason == "takes_disagree":
                 raise self._change(name, partial(plan.absorb, refusal=error)) from None
             raise
         profile = self._change(
-            name, lambda caller: plan.commit(caller, model, voiceprint), request, create=create
+            name, lambda caller: plan.commit(caller, model, finished), request, create=create
         )
-        if voiceprint:
+        if finished:
             self._note_change(profile.name)
         return profile
 

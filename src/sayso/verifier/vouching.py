@@ -1,21 +1,22 @@
 """A take that an admin vouches for, as when a caller's phone has changed."""
 
-from sayso.audio.fingerprint import is_replay
 from sayso.backend.backend import SPEAKER, TEXT, Scores
 from sayso.backend.cohort import Cohort
 from sayso.engine.agreement import DIGIT_SLACK
-from sayso.engine.judging import Task, judge
+from sayso.engine.call import Call
+from sayso.engine.judging import Task
 from sayso.engine.model import Model
+from sayso.engine.spotting import judge_spot
 from sayso.errors import InvalidInput, Remedy
 from sayso.policy import decision
 from sayso.policy.enrolment import RefusedEnrolment
 from sayso.verifier.answers import Profile, TakeInfo, moment
-from sayso.verifier.attempt import AnalysedCall, finite
+from sayso.verifier.attempt import Heard, finite
 from sayso.verifier.caller import Caller, new_id
 from sayso.words.password import Take
 
 
-def vouch(caller: Caller, model: Model, cohort: Cohort, call: AnalysedCall, digits: str) -> Profile:
+def vouch(caller: Caller, model: Model, cohort: Cohort, call: Call, digits: str) -> Profile:
     """Learn the call whatever its voice scores, but not a recording, nor plainly other words."""
     name = caller.transaction.name
     if (caller.enrolment.password.kind == "digits") != bool(digits):
@@ -23,17 +24,19 @@ def vouch(caller: Caller, model: Model, cohort: Cohort, call: AnalysedCall, digi
             raise InvalidInput(f"{name!r} was not enrolled with digits, so there are none to give")
         remedy = Remedy("digits", "give those said with {}")
         raise InvalidInput(f"{name!r} was enrolled with digits", remedy=remedy)
-    if is_replay(call.fingerprint, list(caller.fingerprints.values())):
-        raise RefusedEnrolment("a copy of an earlier take or call; record it afresh", "copied_take")
     voiceprint = caller.voiceprint(model)
-    found = judge(model, voiceprint, call.observation, Task.of(digits), cohort.without(name))
+    heard = Heard.of(voiceprint, call, digits, list(caller.fingerprints.values()))
+    if heard.replayed:
+        raise RefusedEnrolment("a copy of an earlier take or call; record it afresh", "copied_take")
+    found = judge_spot(voiceprint, heard.spot, Task.of(digits), cohort.without(name))
     if found.verdict == decision.WRONG_TEXT and not _words_agree(model, found.scores, digits):
         raise RefusedEnrolment("this take does not say the caller's password", "wrong_text")
 
-    seconds, rate, score = call.audio.seconds, call.audio.rate, finite(found.scores[SPEAKER])
+    seconds, rate, score = heard.audio.seconds, heard.audio.rate, finite(found.scores[SPEAKER])
     take = TakeInfo(new_id(), "vouched", moment(caller.now), seconds, digits, score, rate=rate)
-    caller.learn(model, model.adapt(voiceprint, Take(call.observation, digits)), take, call.pcm)
-    caller.remember({take.id: call.fingerprint})
+    learned = model.adapt(voiceprint, Take(heard.spot.answer.observe(), digits))
+    caller.learn(model, learned, take, heard.pcm)
+    caller.remember({take.id: heard.fingerprint})
     caller.mark_used()
     caller.transaction.log("vouch", attempt=take.id, speaker_score=score)
     return caller.describe()

@@ -39,6 +39,28 @@ class Words:
         """The states of each word."""
         return number_states(self.sizes)
 
+    def cosines(self, features: Floats) -> Floats:
+        """(frames, features) -> (states, frames): how alike they are, seen from the mean state."""
+        centre, scale, states = self._directions
+        frames = (features - centre) * scale
+        cosines: Floats = states @ frames.T / (np.linalg.norm(frames, axis=1) + 1e-9)
+        return cosines
+
+    @cached_property
+    def usual_cosine(self) -> float:
+        """What `cosines` gives, on the whole, for the takes' own frames in their states."""
+        centre, scale, _ = self._directions
+        squares = (((self.gaussians.means - centre) * scale) ** 2).sum(axis=1)
+        spreads = (self.gaussians.variances * scale**2).sum(axis=1)
+        return float(np.sqrt(squares / (squares + spreads)).mean())
+
+    @cached_property
+    def _directions(self) -> tuple[Floats, Floats, Floats]:
+        means = self.gaussians.means
+        centre, scale = means.mean(axis=0), self.gaussians.variances.mean(axis=0) ** -0.5
+        states = (means - centre) * scale
+        return centre, scale, states / (np.linalg.norm(states, axis=1, keepdims=True) + 1e-9)
+
     def parts(self, emissions: Floats, count: int) -> Floats:
         """(states, frames) -> (known words, count, frames): the best state in each part of each."""
         firsts = [own[np.arange(count) * len(own) // count] for own in self.states if len(own)]
@@ -50,14 +72,16 @@ class Words:
         """The words that the takes held."""
         return [word for word, size in enumerate(self.sizes) if size]
 
+    def knows(self, digits: str) -> bool:
+        return all(word in self.known for word in word_sequence(digits))
+
     def align(self, track: Track, digits: str, emissions: Floats | None = None) -> Alignment | None:
         """Force `digits`, or else the pass-phrase, on a track. None if it cannot hold them."""
-        sequence = word_sequence(digits)
-        if not all(word < len(self.sizes) and self.sizes[word] for word in sequence):
+        if not self.knows(digits):
             return None
         if emissions is None:
             emissions = self.gaussians.emissions(track.features)
-        return force(emissions, [self.states[word] for word in sequence], track)
+        return force(emissions, [self.states[word] for word in word_sequence(digits)], track)
 
     def spans(self, track: Track, digits: str) -> tuple[tuple[Seconds, Seconds], ...]:
         """When each word starts and ends; nothing if the track cannot hold them."""
