@@ -113,7 +113,12 @@ class Server:
 @contextmanager
 def serve_in_thread(folder, **options):
     settings = Settings(port=free_port(), **options)
-    verifier = Verifier(folder / "voices.db", key=new_key(), security=settings.security, learn=True)
+    verifier = Verifier(
+        settings.store or folder / "voices.db",
+        key=new_key(),
+        security=settings.security,
+        learn=True,
+    )
     keys = [create_key(verifier.store, "", role) for role in (Role.ADMIN, Role.VERIFY)]
     admin, door = (Client(settings.port, key) for key in keys)
     app = create_app(verifier, settings)

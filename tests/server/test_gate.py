@@ -1,14 +1,23 @@
 import logging
 import socket
+import threading
+from contextlib import ExitStack
 
 import pytest
 
 from sayso import examples
-from sayso.server import connection, gate
+from sayso.server import admission, connection, gate
 from sayso.store import api_keys
 from tests.server.serving import Client, path, problem, serve_in_thread, wait_until
 
-OPEN_TO_VERIFY_KEYS = {"verify", "challenge", "create_call", "show_call"}
+OPEN_TO_VERIFY_KEYS = {
+    "verify",
+    "challenge",
+    "create_call",
+    "show_call",
+    "create_call_by_form",
+    "show_call_as_form",
+}
 
 
 def operations(client):
@@ -126,6 +135,50 @@ def test_a_full_server_says_so_and_recovers(tmp_path):
             assert busy.headers["retry-after"] == "1"
             assert admin.get("/healthz").is_success
         wait_until(lambda: admin.get("/v1/profiles").is_success)
+
+
+def test_slow_bodies_on_one_key_leave_room_for_another(tmp_path):
+    with serve_in_thread(tmp_path, max_requests=8) as server, ExitStack() as stack:
+        slow = bearer(server.door), "Content-Length: 9", "Expect: 100-continue"
+        for _ in range(8):
+            line = stack.enter_context(start_request(server.door, *slow))
+            assert line.recv(100).startswith(b"HTTP/1.1 100")
+        assert problem(server.door.post(path("ana", "challenge"))) == (503, "overloaded")
+        assert server.admin.get("/v1/profiles").is_success
+
+
+def test_wrong_keys_take_neither_the_room_nor_the_threads_of_a_right_one(tmp_path, monkeypatch):
+    def slowly(store, secret):
+        if secret == "wrong":
+            asked.set()
+            go_on.wait(60)
+        return api_keys.find_key(store, secret)
+
+    asked, go_on = threading.Event(), threading.Event()
+    with serve_in_thread(tmp_path, max_requests=1) as server, ExitStack() as stack:
+        assert server.admin.get("/v1/profiles").is_success
+        monkeypatch.setattr(admission, "find_key", slowly)
+        stack.callback(go_on.set)
+        for _ in range(10):
+            stack.enter_context(start_request(server.admin, "Authorization: Bearer wrong"))
+        assert asked.wait(60)
+        assert server.admin.get("/v1/profiles").is_success
+
+
+def test_idle_connections_make_way_for_those_with_work(tmp_path, monkeypatch):
+    monkeypatch.setattr(connection, "MAX_KEYLESS", 50)
+    monkeypatch.setattr(connection, "HEAD_TIMEOUT", 600)
+    with serve_in_thread(tmp_path, max_requests=4, max_calls=1) as server, ExitStack() as stack:
+        slow = bearer(server.door), "Content-Length: 1", "Expect: 100-continue"
+        uploading = stack.enter_context(start_request(server.door, *slow))
+        assert uploading.recv(100).startswith(b"HTTP/1.1 100")
+        address = ("127.0.0.1", server.settings.port)
+        idle = [stack.enter_context(socket.create_connection(address, 30)) for _ in range(520)]
+        assert server.admin.get("/healthz").is_success
+        assert server.admin.get("/v1/profiles").is_success
+        assert idle[0].recv(1) == b""
+        uploading.sendall(b"x")
+        assert uploading.recv(100).startswith(b"HTTP/1.1 4")
 
 
 def test_a_bug_is_a_problem_that_gives_nothing_away(server, admin, monkeypatch):

@@ -37,7 +37,7 @@ def test_the_first_use_makes_an_owner_only_key_file(tmp_path, key_file):
     with Store(tmp_path / "voices.db") as store:
         add(store, "ana")
     assert stat.S_IMODE(key_file.stat().st_mode) == 0o600
-    assert list(key_file.parent.iterdir()) == [key_file]
+    assert [each for each in key_file.parent.iterdir() if each.is_file()] == [key_file]
     with Store(tmp_path / "voices.db", key_file.read_text()) as store:
         assert take(store, "ana") == "first take of ana"
 
@@ -119,3 +119,23 @@ def test_only_a_key_that_is_not_needed_can_be_retired(tmp_path, key_file):
         assert not stray.exists()
         assert rotation.key_use(store) == {new: 1}
     assert len(key_file.read_text().split()) == 1
+
+
+def test_a_key_that_another_store_needs_cannot_be_retired(tmp_path):
+    other = tmp_path / "elsewhere/b.db"
+    with Store(other) as store:
+        add(store, "ben")
+    with Store(tmp_path / "a.db") as store:
+        (old,) = rotation.key_use(store)
+        rotation.rotate(store)
+        with pytest.raises(InvalidInput, match=r"b\.db still needs"):
+            rotation.retire(store, old, forget_missing=True)
+        moved = other.rename(tmp_path / "moved.db")
+        with pytest.raises(InvalidInput, match="is gone"):
+            rotation.retire(store, old)
+        with Store(moved) as found:
+            rotation.rotate(found)
+        rotation.retire(store, old, forget_missing=True)
+        assert old not in rotation.key_use(store)
+    with Store(moved) as store:
+        assert take(store, "ben") == "first take of ben"

@@ -1,4 +1,4 @@
-"""Commands on a whole store: its log, expiry, backups and master keys."""
+"""Commands on a whole store: its log and figures, expiry, backups and master keys."""
 
 import os
 import re
@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from sayso.cli import options
-from sayso.cli.display import Json, count, print_events, print_json, print_table
+from sayso.cli.display import Json, count, print_events, print_json, print_stats, print_table
 from sayso.errors import InvalidInput
 
 app = typer.Typer()
@@ -25,17 +25,44 @@ PERIODS = {"h": timedelta(hours=1), "d": timedelta(1), "w": timedelta(7), "y": t
 def audit(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="One caller; or all.")] = None,
     limit: Annotated[
-        int, Option(min=0, max=10**9, metavar="N", help="The newest N lines; 0 for all.")
-    ] = 100,
+        int | None,
+        Option(
+            min=0,
+            max=10**9,
+            metavar="N",
+            help="The newest N lines: 100, or all since DATE; 0 for all.",
+        ),
+    ] = None,
+    since: options.Since = None,
     as_json: Json = False,
     store: options.Store = None,
 ) -> None:
     """Print the log of attempts and changes, oldest first."""
     from sayso.verifier import Registry
 
+    start = options.parse_since(since)
+    if limit is None:
+        limit = 0 if start else 100
     with Registry(store, create=False) as registry:
-        events = registry.history(name, limit=limit or None)
+        events = registry.history(name, limit=limit or None, since=start, predecessors=True)
     (print_json if as_json else print_events)(events[::-1])
+
+
+@app.command()
+def stats(
+    since: options.Since = None,
+    as_json: Json = False,
+    security: options.Security = "1%",
+    store: options.Store = None,
+    model: options.Model = None,
+) -> None:
+    """Sum up the last 30 days: decisions, who fails most, and the site's own impostor rate."""
+    from sayso.verifier import Verifier
+
+    start = options.parse_since(since)
+    with Verifier(store, model=model, security=security, create=False) as verifier:
+        found = verifier.stats(start)
+    (print_json if as_json else print_stats)(found)
 
 
 @app.command()
@@ -126,13 +153,16 @@ def rotate(store: options.Store = None) -> None:
 @master_key.command()
 def retire(
     key_id: Annotated[str, Argument(metavar="KEY", help="Its id, as status prints it.")],
+    forget_missing: Annotated[
+        bool, Option("--forget-missing", help="Stores that are gone need no key.")
+    ] = False,
     store: options.Store = None,
 ) -> None:
-    """Remove an old key from the key file. Rotate your other stores first: they share the file."""
+    """Remove an old key from the key file, unless one of your stores still needs it."""
     from sayso.store import Store, rotation
 
     with Store(store, create=False) as opened:
-        rotation.retire(opened, key_id)
+        rotation.retire(opened, key_id, forget_missing=forget_missing)
     print(f"Retired the key {key_id}.")
 
 

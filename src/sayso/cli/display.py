@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 if TYPE_CHECKING:
-    from sayso.verifier import Event, Profile, Result
+    from sayso.verifier import Event, Profile, Result, Stats
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
@@ -56,9 +56,7 @@ def print_profile(profile: Profile) -> None:
         "created": _time(profile.created_at),
         "last used": _time(profile.used_at),
     }
-    for label, fact in facts.items():
-        if fact:
-            print(f"{label:<11}{_printable(fact)}")
+    _print_facts(facts)
     rows = [
         (t.id, t.origin, _time(t.added_at), f"{t.seconds:.1f}", _score(t.speaker_score), t.digits)
         for t in profile.takes
@@ -70,10 +68,47 @@ def print_profile(profile: Profile) -> None:
 
 def print_events(events: Sequence[Event]) -> None:
     rows = [
-        (_time(e.at), e.name, e.action, e.reason, _score(e.speaker_score), e.attempt, e.detail)
+        (
+            *(_time(e.at), e.name, e.action, e.reason, _score(e.speaker_score), e.attempt),
+            *(e.key, e.caller_id, e.reference, e.detail),
+        )
         for e in events
     ]
-    print_table(("TIME", "NAME", "ACTION", "REASON", "SCORE", "ATTEMPT", "DETAIL"), rows)
+    header = ("TIME", "NAME", "ACTION", "REASON", "SCORE", "ATTEMPT")
+    print_table((*header, "KEY", "CALLER ID", "REFERENCE", "DETAIL"), rows)
+
+
+def print_stats(stats: Stats) -> None:
+    profiles, rate = stats.profiles, stats.impostor_rate
+    decisions = ", ".join(f"{number} {decision}" for decision, number in stats.decisions.items())
+    measured = "not measured yet" if rate is None else f"{rate:.2%} in the cohort"
+    facts = {
+        "since": _time(stats.since),
+        "decisions": decisions,
+        "unknown": f"{count(stats.unknown_names, 'attempt')} on unknown names",
+        "profiles": f"{profiles.total}: {profiles.locked} locked, {profiles.failing} failing, "
+        f"{profiles.drifting} drifting, {profiles.unfinished} unfinished",
+        "impostors": f"{measured}; the level is {100 * (stats.security or 0):g}%",
+        "encoder": stats.encoder.source if stats.encoder else "none",
+    }
+    _print_facts(facts)
+    days = [
+        (each.day, *each.decisions.values(), each.unknown_names)
+        for each in stats.days
+        if each.reasons or each.unknown_names
+    ]
+    tables: dict[tuple[str, ...], Sequence[Sequence[object]]] = {
+        ("DAY (UTC)", *map(str.upper, stats.decisions), "UNKNOWN"): days,
+        ("REASON", "ATTEMPTS"): list(stats.reasons.items()),
+        ("PROFILE", "FAILURES"): [(each.name, each.failures) for each in stats.failing_profiles],
+        ("CALLER ID", "FAILURES", "PROFILES"): [
+            (each.caller_id, each.failures, each.profiles) for each in stats.failing_caller_ids
+        ],
+    }
+    for header, rows in tables.items():
+        if rows:
+            print()
+            print_table(header, rows)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
@@ -96,6 +131,12 @@ def progress(profile: Profile) -> str:
     """What an unfinished enrolment lacks."""
     digits = f", with the digits {profile.missing_digits}" if profile.missing_digits else ""
     return f"{count(profile.takes_needed, 'more take')} needed{digits}"
+
+
+def _print_facts(facts: Mapping[str, object]) -> None:
+    for label, fact in facts.items():
+        if fact:
+            print(f"{label:<11}{_printable(fact)}")
 
 
 def _status(profile: Profile) -> str:

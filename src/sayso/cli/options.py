@@ -1,11 +1,12 @@
 """Options that several commands share."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from sayso.errors import SaysoError
+from sayso.errors import InvalidInput, SaysoError
 
 Store = Annotated[
     str | None,
@@ -35,6 +36,10 @@ Encoding = Annotated[
 Learn = Annotated[
     bool, Option(envvar="SAYSO_LEARN", help="Let good calls become takes, without confirmation.")
 ]
+Since = Annotated[
+    str | None,
+    Option(metavar="DATE", help="Only since 2027-01-31 or 2027-01-31T14:00, in local time."),
+]
 Data = Annotated[list[Path], Argument(metavar="DATA...", help="Kaldi data folders.")]
 Jobs = Annotated[
     int | None, Option(min=1, metavar="N", help="Processes to use. All cores by default.")
@@ -42,6 +47,13 @@ Jobs = Annotated[
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler to use in place of local cores.")
 ]
+
+
+def parse_since(text: str | None) -> datetime | None:
+    try:
+        return None if text is None else datetime.fromisoformat(text).astimezone()
+    except (ValueError, OverflowError):
+        raise InvalidInput(f"--since wants a date such as 2027-01-31, not {text!r}") from None
 
 
 def describe(error: SaysoError) -> str:

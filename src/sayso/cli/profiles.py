@@ -1,9 +1,8 @@
 """Commands on callers."""
 
 import sys
-from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -19,7 +18,6 @@ from sayso.cli.display import (
     progress,
 )
 from sayso.cli.status import ExitStatus
-from sayso.errors import InvalidInput
 
 app = typer.Typer()
 
@@ -103,6 +101,12 @@ def verify(
         str | None, Option(metavar="ATTEMPT", help="Add the evidence of a borderline attempt.")
     ] = None,
     security: options.Security = "1%",
+    reference: Annotated[
+        str | None, Option(metavar="TEXT", help="Your own, such as a ticket, for the audit log.")
+    ] = None,
+    caller_id: Annotated[
+        str | None, Option(metavar="NUMBER", help="Who is calling, for the audit log.")
+    ] = None,
     channel: options.Channel = None,
     encoding: options.Encoding = None,
     as_json: Json = False,
@@ -114,7 +118,14 @@ def verify(
 
     with Verifier(store, model=model, security=security, learn=learn, create=False) as verifier:
         result = verifier.verify(
-            name, file, prompt=prompt, follows=follows, channel=channel, encoding=encoding
+            name,
+            file,
+            prompt=prompt,
+            follows=follows,
+            reference=reference,
+            caller_id=caller_id,
+            channel=channel,
+            encoding=encoding,
         )
     (print_json if as_json else print_result)(result)
     raise typer.Exit(STATUS[result.decision])
@@ -135,15 +146,50 @@ def confirm(
     print(f"The call is a take of {profile.name}.")
 
 
+@app.command()
+def vouch(
+    name: Name,
+    file: Annotated[Path, Argument(metavar="FILE", help="The password, said on the new phone.")],
+    digits: Annotated[
+        str | None, Option("--digits", metavar="DIGITS", help="The digits said in it.")
+    ] = None,
+    channel: options.Channel = None,
+    encoding: options.Encoding = None,
+    as_json: Json = False,
+    store: options.Store = None,
+    model: options.Model = None,
+) -> None:
+    """Add a take for a caller whose phone has changed. Check who they are first: this does not."""
+    from sayso.verifier import Verifier
+
+    with Verifier(store, model=model, create=False) as verifier:
+        profile = verifier.vouch(name, file, digits=digits, channel=channel, encoding=encoding)
+    if as_json:
+        print_json(profile)
+    else:
+        print(f"Added a take to {profile.name}; `sayso undo` removes it.")
+
+
 @app.command("list")
-def list_profiles(as_json: Json = False, store: options.Store = None, _: AnyModel = None) -> None:
+def list_profiles(
+    search: Annotated[
+        str | None, Option(metavar="TEXT", help="Part of a name; case and accents do not count.")
+    ] = None,
+    only: Annotated[
+        Literal["locked", "failing", "drifting", "unfinished"] | None,
+        Option(help="Just the callers who are so."),
+    ] = None,
+    as_json: Json = False,
+    store: options.Store = None,
+    _: AnyModel = None,
+) -> None:
     """List the callers."""
     from sayso.store import NoStore
     from sayso.verifier import Registry
 
     try:
         with Registry(store, create=False) as registry:
-            profiles = registry.profiles()
+            profiles = registry.profiles(search=search, only=only)
     except NoStore as error:
         print(f"sayso: {error}", file=sys.stderr)
         profiles = []
@@ -165,10 +211,7 @@ def show(
 @app.command()
 def undo(
     name: Name,
-    since: Annotated[
-        str | None,
-        Option(metavar="DATE", help="Those since 2027-01-31 or 2027-01-31T14:00, in local time."),
-    ] = None,
+    since: options.Since = None,
     everything: Annotated[bool, Option("--all", help="All of them.")] = False,
     store: options.Store = None,
     model: options.Model = None,
@@ -176,7 +219,7 @@ def undo(
     """Remove the last learned take, or more. Enrolment takes always stay."""
     from sayso.verifier import Verifier
 
-    start = None if since is None else _parse_time(since)
+    start = options.parse_since(since)
     with Verifier(store, model=model, create=False) as verifier:
         removed = verifier.undo(name, since=start, everything=everything)
     print(f"Removed {count(removed, 'learned take')} from {name}.")
@@ -200,10 +243,3 @@ def delete(name: Name, store: options.Store = None, _: AnyModel = None) -> None:
     with Registry(store, create=False) as registry:
         registry.delete(name)
     print(f"Deleted {name}.")
-
-
-def _parse_time(text: str) -> datetime:
-    try:
-        return datetime.fromisoformat(text).astimezone()
-    except (ValueError, OverflowError):
-        raise InvalidInput(f"--since wants a date such as 2027-01-31, not {text!r}") from None

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from sayso.cli import options
-from sayso.errors import needs_extra
+from sayso.errors import InvalidInput, needs_extra
 from sayso.server.settings import MAX_CALLS, MAX_REQUESTS, Settings
 
 app = typer.Typer()
@@ -69,12 +69,18 @@ def create_key(
     verify_only: Annotated[
         bool, Option("--verify-only", help="It cannot enrol or delete, and sees no scores.")
     ] = False,
+    enroll_only: Annotated[
+        bool,
+        Option("--enroll-only", help="It enrols and verifies, but cannot read, replace or delete."),
+    ] = False,
     store: options.Store = None,
 ) -> None:
     """Make a key and print it. It cannot be shown again."""
     from sayso.store import Store, api_keys
 
-    role = api_keys.Role.VERIFY if verify_only else api_keys.Role.ADMIN
+    if verify_only and enroll_only:
+        raise InvalidInput("a key has one role; one that enrols can also verify")
+    role = api_keys.Role("verify" if verify_only else "enroll" if enroll_only else "admin")
     with Store(store) as opened:
         print(api_keys.create_key(opened, label, role))
 

@@ -15,9 +15,9 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 
 from sayso.server import calls, profiles, sockets, stats
-from sayso.server.access import Voices
 from sayso.server.draining import seeing_calls_out
 from sayso.server.gate import Gate
+from sayso.server.health import Health
 from sayso.server.live_call import ShuttingDown
 from sayso.server.monitoring import exposition, log, note_error
 from sayso.server.problems import MEDIA_TYPE, answer_framework_error
@@ -29,6 +29,7 @@ from sayso.verifier import Verifier
 PAGE = Path(__file__).with_name("page")
 THREADS = 4  # enough to score while others wait for the store; more only contend for the GIL
 SWEEP_INTERVAL: Seconds = 60.0
+STORE_WAIT: Seconds = 2.5  # one such wait and one probe end within five seconds
 
 _open_routes = APIRouter(include_in_schema=False)
 
@@ -49,6 +50,7 @@ def create_app(verifier: Verifier, settings: Settings) -> FastAPI:
         lifespan=_lifespan,
     )
     app.state.verifier, app.state.settings = verifier, settings
+    app.state.health = Health(verifier.store)
     app.state.switchboard = Switchboard(verifier, settings.max_calls)
     problem = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     for router in (profiles.router, calls.router, stats.router, sockets.router, _open_routes):
@@ -69,10 +71,10 @@ async def page() -> Response:
 
 
 @_open_routes.get("/healthz")
-async def health(verifier: Voices, request: Request) -> dict[str, str]:
+async def health(request: Request) -> dict[str, str]:
     if request.app.state.switchboard.draining:
         raise ShuttingDown
-    await asyncio.to_thread(verifier.store.ping)
+    await request.app.state.health.check()
     return {"status": "ok"}
 
 
@@ -88,6 +90,8 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         stack.enter_context(state.verifier)
         threads = stack.enter_context(ThreadPoolExecutor(THREADS))
         asyncio.get_running_loop().set_default_executor(threads)
+        await asyncio.to_thread(state.verifier.site.current)  # so that the first call need not
+        state.verifier.store.limit_waits(STORE_WAIT)
         stack.callback(asyncio.create_task(_sweep(state.verifier)).cancel)
         if state.settings.audiosocket_port:
             asterisk = await sockets.listen_for_asterisk(state.settings, state.switchboard)

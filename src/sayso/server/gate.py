@@ -1,19 +1,17 @@
-"""What every HTTP request passes, in order: room, a key, then limits on its body."""
+"""What every HTTP request passes, in order: a key, room, then limits on its body."""
 
 import asyncio
-import base64
 import time
 from contextlib import suppress
 
-from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sayso.audio import MAX_BYTES
+from sayso.server.admission import Admission
 from sayso.server.monitoring import note_error, note_request
 from sayso.server.problems import Refusal, describe
 from sayso.store import Store, audit
-from sayso.store.api_keys import ApiKey, find_key
 from sayso.units import Seconds
 
 MAX_JSON_BYTES = 16 * 2**10
@@ -35,7 +33,7 @@ _SAFETY_HEADERS = [
 
 class Gate:
     def __init__(self, app: ASGIApp, store: Store, max_requests: int) -> None:
-        self._app, self._store, self._room = app, store, max_requests
+        self._app, self._admission = app, Admission(store, max_requests)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -65,38 +63,17 @@ class Gate:
         return None
 
     async def _guard(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if not self._room:
-            raise Refusal("the server is busy; try again shortly", "overloaded", 503)
-        self._room -= 1
-        try:
-            request = Request(scope, receive)
-            scope["auth"] = await self._authenticate(request.headers)
+        request = Request(scope, receive)
+        async with self._admission.admit(request.headers) as key:
+            scope["auth"] = key
             is_upload = scope["path"].endswith(("/takes", "/verify", "/vouch"))
             body = await _read_body(request, MAX_UPLOAD_BYTES if is_upload else MAX_JSON_BYTES)
 
             async def receive_whole() -> Message:
                 return {"type": "http.request", "body": body}
 
-            with audit.acting(scope["auth"].id):
+            with audit.acting(key.id):
                 await self._app(scope, receive_whole, send)
-        finally:
-            self._room += 1
-
-    async def _authenticate(self, headers: Headers) -> ApiKey:
-        if key := await asyncio.to_thread(find_key, self._store, _secret(headers)):
-            return key
-        raise Refusal("that API key is unknown or revoked", "unauthorized", 401)
-
-
-def _secret(headers: Headers) -> str:
-    """A bearer token, or the password of basic authentication, which suits Asterisk better."""
-    scheme, _, credentials = headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
-        return credentials.strip()
-    if scheme.lower() == "basic":
-        with suppress(ValueError):
-            return base64.b64decode(credentials).decode().partition(":")[2]
-    raise Refusal("send an API key as `Authorization: Bearer KEY`", "unauthorized", 401)
 
 
 async def _read_body(request: Request, limit: int) -> bytes:

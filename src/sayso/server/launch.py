@@ -13,13 +13,12 @@ from fastapi import FastAPI
 
 from sayso.errors import SaysoError
 from sayso.server.app import create_app
-from sayso.server.connection import BoundedConnection
+from sayso.server.connection import BoundedConnection, open_file_limit
 from sayso.server.settings import Settings
 from sayso.server.sockets import MAX_MESSAGE_BYTES
 from sayso.store.api_keys import create_first_key
 from sayso.verifier import Verifier
 
-SPARE_CONNECTIONS = 500  # idle, or about to be told that the server is busy
 SHUTDOWN_SECONDS = 15
 
 _SETTINGS_VARIABLE = "SAYSO_WORKER_SETTINGS"
@@ -56,6 +55,7 @@ def serve(settings: Settings) -> None:
 def worker() -> FastAPI:
     settings = msgspec.json.decode(os.environ[_SETTINGS_VARIABLE], type=Settings)
     app = create_app(_verifier(settings), settings)
+    open_file_limit()
     gc.freeze()  # Or every live call would stall while the collector walks the imported modules.
     return app
 
@@ -66,7 +66,6 @@ def uvicorn_options(settings: Settings) -> dict[str, Any]:
         "port": settings.port,
         "workers": settings.workers,
         "http": BoundedConnection,
-        "limit_concurrency": settings.max_calls + settings.max_requests + SPARE_CONNECTIONS,
         "ws_max_size": MAX_MESSAGE_BYTES,
         "ws_per_message_deflate": False,
         "timeout_graceful_shutdown": SHUTDOWN_SECONDS,

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from sayso.errors import SaysoError
 from sayso.store import StoreError
+from sayso.store.errors import Unscrubbed
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -49,6 +50,8 @@ def describe(error: Exception) -> Problem:
     match error:
         case Refusal():
             return _problem(error.status, error.reason, str(error))
+        case Unscrubbed():
+            return _problem(503, error.reason, str(error))
         case StoreError():  # Its own message names the database, so that goes to the log.
             return _problem(503, error.reason, "the store cannot be used at the moment")
         case SaysoError():

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 MAX_REQUESTS = 64  # a worker clears this many in about a third of a second
-MAX_CALLS = 400  # leaves room for HTTP under the usual limit of 1,024 open files
+MAX_CALLS = 400
 
 
 @dataclass(frozen=True)

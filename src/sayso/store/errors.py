@@ -9,6 +9,16 @@ class StoreError(SaysoError):
     reason = "store_unavailable"
 
 
+class Stalled(StoreError):
+    """A wait for the store ran out."""
+
+    reason = "store_busy"
+
+
+class Unscrubbed(Stalled):
+    """Rows are deleted, but a reader keeps their old copies in the journal."""
+
+
 class NoStore(StoreError):
     """There is no store at this place, and none was to be made."""
 

@@ -1,5 +1,6 @@
 """Master keys: where they come from, and what they are called."""
 
+import hashlib
 import hmac
 import os
 import secrets
@@ -48,6 +49,16 @@ class Keyring:
         first = self.ids()[0]
         return self._keys[first]
 
+    def note_store(self, path: Path) -> None:
+        """Remember that the store in a file uses these keys, if they are ours to retire."""
+
+    def stores(self) -> list[Path]:
+        """Those that were noted."""
+        return []
+
+    def forget_store(self, path: Path) -> None:
+        """Undo `note_store`."""
+
     def retire(self, key_id: str) -> None:
         raise InvalidInput(f"the keys come from {self.source}; remove the old one there")
 
@@ -87,8 +98,25 @@ class KeyFile(Keyring):
             self._rewrite(adding=(new_key(),))
         return super().next_key(current_id)
 
+    def note_store(self, path: Path) -> None:
+        with suppress(OSError):  # Where the folder is read-only, no key can be retired either.
+            if not (note := self._note_of(path.resolve())).exists():
+                with whole_file(note, private=True) as file:
+                    file.write(bytes(path.resolve()))
+
+    def stores(self) -> list[Path]:
+        notes = self._path.with_suffix(".stores").glob("*.path")
+        return sorted(Path(os.fsdecode(note.read_bytes())) for note in notes)
+
+    def forget_store(self, path: Path) -> None:
+        self._note_of(path).unlink(missing_ok=True)
+
     def retire(self, key_id: str) -> None:
         self._rewrite(without=key_id)
+
+    def _note_of(self, path: Path) -> Path:
+        name = hashlib.sha256(bytes(path)).hexdigest()[:16]
+        return self._path.with_suffix(".stores") / f"{name}.path"
 
     def _read(self) -> str:
         try:

@@ -4,10 +4,13 @@ Only the profiles' keys are wrapped again; their takes stay as they are. Each pr
 master key, so the store is whole at every step, and a rotation that was cut short is run again.
 """
 
-from sqlalchemy import Connection, Table, func, select, update
+from pathlib import Path
 
-from sayso.errors import InvalidInput
+from sqlalchemy import Connection, Table, func, inspect, select, update
+
+from sayso.errors import InvalidInput, Remedy
 from sayso.store import audit
+from sayso.store.database import SqliteFile, default_store
 from sayso.store.schema import master_key, profiles, settings
 from sayso.store.store import BATCH, Store
 
@@ -42,20 +45,47 @@ def rotate(store: Store) -> str:
     return new
 
 
-def retire(store: Store, key_id: str) -> None:
-    """Remove from the key file a key that this store no longer needs."""
-    use = key_use(store)
-    if key_id not in use:
-        raise InvalidInput(f"{store.keyring.source} holds no key with the id {key_id!r}")
+def retire(store: Store, key_id: str, *, forget_missing: bool = False) -> None:
+    """Remove from the key file a key that no store which has used that file still needs.
+
+    A store that is no longer in its place may have been moved, so it counts unless forgotten.
+    """
+    keyring = store.keyring
+    if key_id not in key_use(store):
+        raise InvalidInput(f"{keyring.source} holds no key with the id {key_id!r}")
     with store.read() as connection:
-        needed = _needed(connection)
-    if key_id in needed or key_id == next(iter(use)):
-        raise InvalidInput(f"{store.place} still needs the key {key_id}; rotate it first")
-    store.keyring.retire(key_id)
+        if key_id in _needed(connection):
+            raise InvalidInput(f"{store.place} still needs the key {key_id}; rotate it first")
+    noted = keyring.stores()
+    for path in [*noted, default_store()] if noted else []:
+        if path.exists() and key_id in _needed_by(path):
+            raise InvalidInput(f"{path} still needs the key {key_id}; rotate that store first")
+    missing = [path for path in noted if not path.exists()]
+    if missing and not forget_missing:
+        raise InvalidInput(
+            f"{missing[0]} has used this key file, and is gone; if it was moved, rotate it first",
+            remedy=Remedy("forget-missing", "then, or if it was deleted, use {}"),
+        )
+    keyring.retire(key_id)
+    for path in missing:
+        keyring.forget_store(path)
+
+
+def _needed_by(path: Path) -> set[str]:
+    """Of a store in any format, which is not migrated."""
+    database = SqliteFile(path, create=False)
+    try:
+        with database.read() as connection:
+            return _needed(connection)
+    finally:
+        database.engine.dispose()
 
 
 def _needed(connection: Connection) -> set[str]:
-    queries = (select(table.c.master_key_id).distinct() for table in WRAPPED)
+    """The current key, and those that still wrap a row."""
+    tables = inspect(connection).get_table_names()
+    columns = [master_key.c.id, *(table.c.master_key_id for table in WRAPPED)]
+    queries = (select(column).distinct() for column in columns if column.table.name in tables)
     return {key_id for query in queries for key_id in connection.scalars(query)}
 
 

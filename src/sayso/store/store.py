@@ -6,7 +6,17 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, delete, insert, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Table,
+    bindparam,
+    delete,
+    false,
+    insert,
+    select,
+)
 
 from sayso.errors import Remedy
 from sayso.store import audit, listing, versions
@@ -14,11 +24,21 @@ from sayso.store.cipher import KEY_BYTES, Cipher
 from sayso.store.database import SqliteFile, connect
 from sayso.store.errors import DamagedProfile, NoStore, ProfileExists, StoreError, UnknownProfile
 from sayso.store.keys import Keyring, MasterKey, open_keyring
-from sayso.store.schema import REVISION, calls, events, master_key, profiles, records, tallies
+from sayso.store.schema import (
+    REVISION,
+    calls,
+    events,
+    master_key,
+    profiles,
+    records,
+    settings,
+    tallies,
+)
 from sayso.store.transaction import STATE, Bundle, Kind, ProfileTransaction, damaged
 from sayso.units import Seconds
 
 BATCH = 100  # rows a transaction in work on the whole store, so that calls go on meanwhile
+PING_BYTES = 2**15  # two seconds of a call
 FAR_AHEAD: Seconds = 24 * 3600  # no call or reply lasts so long, unless a wrong clock dated it
 
 PROFILES = select(*(column for column in profiles.c if column is not profiles.c.filler))
@@ -46,6 +66,7 @@ class Store:
         self.write = self._database.write
         self.lock = self._database.lock
         self.scrub = self._database.scrub
+        self.limit_waits = self._database.limit_waits
         try:
             self._prepare(key, create)
         except BaseException:
@@ -62,9 +83,15 @@ class Store:
         self._database.engine.dispose()
 
     def ping(self) -> None:
-        """Raise StoreError unless the store answers, and its current key is at hand."""
-        with self.read() as connection:
+        """Raise StoreError unless the store can be written, and its current key is at hand."""
+        with self.write() as connection:
             self.current_key(connection)
+            for table in (profiles, records, events, calls):  # any may be locked, or forbidden
+                connection.execute(delete(table).where(false()))
+            name = f"ping {os.urandom(8).hex()}"  # a row that is never seen, but needs the disk
+            row = {"name": name, "master_key_id": "", "version": "", "wrapped_key": b""}
+            connection.execute(insert(settings), row | {"sealed": bytes(PING_BYTES)})
+            connection.execute(delete(settings).where(settings.c.name == name))
 
     @contextmanager
     def edit(self, name: str, *, create: bool = False) -> Iterator[ProfileTransaction]:
@@ -163,6 +190,7 @@ class Store:
         misdated = (records.c.expires_at > far) & (records.c.kind != Kind.DRAFT)
         self._purge(records, (records.c.expires_at < now) | misdated)
         self._purge(calls, (calls.c.expires_at < now) | (calls.c.expires_at > far))
+        self._database.finish_scrubbing()
 
     def restore(
         self,
@@ -222,6 +250,8 @@ class Store:
             if revision:
                 self.current_key(connection)
         self._database.claim()
+        if isinstance(self._database, SqliteFile):
+            self.keyring.note_store(self._database.path)
         if revision != REVISION:
             with self.write() as connection:
                 self._database.lock(connection, "\0schema")
