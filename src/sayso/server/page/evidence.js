@@ -1,12 +1,21 @@
-// Elements are built from text nodes alone, so a name can never become markup.
+// What was heard and how it scored.
+
+import { element } from "./dom.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const BARS = 200;
+const SIDES = ["left", "right"];
 
-export function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
+/** The waveform, and if the audio was a call with a `result`, its words and scores. */
+export async function evidence(audio, side, result = {}) {
+  const scores = [
+    ["Voice", result.speaker_score, result.speaker_threshold],
+    ["Words", result.text_score, result.text_threshold],
+  ].filter(([, score]) => score != null);
+  // The server places the expected words on any speech, even where they were not said.
+  const heard = result.text_score != null && result.text_score >= result.text_threshold;
+  const outline = await waveform(audio, side, heard ? result.words : []);
+  return [...outline, ...scores.map((row) => gauge(...row))];
 }
 
 function placed(className, from, to, ...children) {
@@ -17,13 +26,14 @@ function placed(className, from, to, ...children) {
 }
 
 /** The audio's outline under its words, or nothing if only the server can decode it. */
-export async function waveform(audio, words) {
+async function waveform(audio, side, words) {
   const decoder = new OfflineAudioContext(1, 1, 16000);
-  const sound = await decoder.decodeAudioData(await audio.arrayBuffer()).catch(() => null);
+  const sound = await audio.arrayBuffer().then((data) => decoder.decodeAudioData(data)).catch(() => null);
   if (!sound) return [];
 
   const peaks = new Float32Array(BARS);
   for (let channel = 0; channel < sound.numberOfChannels; channel++) {
+    if (side && sound.numberOfChannels > 1 && side !== SIDES[channel]) continue;
     sound.getChannelData(channel).forEach((sample, index) => {
       const bar = Math.floor((index * BARS) / sound.length);
       peaks[bar] = Math.max(peaks[bar], Math.abs(sample));
@@ -41,11 +51,11 @@ export async function waveform(audio, words) {
   svg.append(path);
   const spans = words.map(({ text, start, end }) =>
     placed("word", start / sound.duration, end / sound.duration, text));
-  return [...spans, svg];
+  return [element("div", "waveform", ...spans, svg)];
 }
 
 /** A bar from the threshold, in the middle, to the score. */
-export function gauge(label, score, threshold) {
+function gauge(label, score, threshold) {
   const margin = score - threshold;
   const position = 0.5 + 0.5 * Math.tanh(margin / 12); // any score fits, and near ones show best
   const track = element("span", "track", placed("bar", 0.5, position), placed("mark", 0.5, 0.5));

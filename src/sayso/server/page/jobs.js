@@ -1,0 +1,62 @@
+// What can be done with a caller's speech.
+//
+// Each job says whether a profile `offers` it, what to `ask` of the caller, and how to `send` the
+// audio. That gives a verdict's tone, title and message, with the new profile or the call's result.
+
+import { api } from "./api.js";
+import { DECISIONS, adviceFor, count } from "./wording.js";
+
+const EVERY_DIGIT = "2749105836";
+
+export const JOBS = {
+  verify: {
+    label: "Verify",
+    offers: (profile) => profile.ready,
+    /** A known pass-phrase is never shown here: the caller must know it. */
+    ask({ kind }, drawn) {
+      if (kind !== "digits") return { step: "Ask the caller for their pass-phrase." };
+      if (!drawn) return { step: "Draw digits when the caller is ready to say them.", draw: true };
+      return { step: "Ask the caller to say these digits.", digits: drawn };
+    },
+    async send(name, audio, { digits, ...options }) {
+      const result = await api.verify(name, audio, { ...options, prompt: digits });
+      const { decision, reason, message } = result;
+      const title = decision === "retry" ? "Try again" : DECISIONS[decision];
+      const asked = reason === "wrong_text" && digits ? ` The digits asked for were ${digits}.` : "";
+      return { tone: decision, title, message: adviceFor(reason, message) + asked, result };
+    },
+  },
+
+  enrol: {
+    label: "Enrol",
+    offers: (profile) => profile.takes_needed > 0,
+    ask(profile) {
+      const { phrase } = profile.replacement ?? profile, digits = profile.next_digits;
+      const words = digits ? "these digits" : phrase ? "these words" : "the same few words each time";
+      const step = `${count(profile.takes_needed, "take")} to go. Ask the caller to say ${words}.`;
+      return { step, digits, phrase };
+    },
+    async send(name, audio, options) {
+      const profile = await api.addTake(name, audio, options);
+      const [title, message] = profile.takes_needed
+        ? ["Take added", `${profile.takes_needed} more to go.`]
+        : ["Enrolled", "The caller can now be verified."];
+      return { tone: "busy", title, message, profile };
+    },
+  },
+
+  vouch: {
+    label: "Changed phone",
+    offers: (profile) => profile.ready,
+    ask: ({ kind }) => ({
+      step: "First check who is calling in another way: this voice is added unchecked. Then ask "
+        + `for ${kind === "digits" ? "these digits" : "their pass-phrase"}, on the new phone.`,
+      digits: kind === "digits" ? EVERY_DIGIT : null,
+    }),
+    async send(name, audio, options) {
+      const profile = await api.vouch(name, audio, options);
+      const message = "It is now part of the voiceprint, and can be undone under Details.";
+      return { tone: "busy", title: "Take added", message, profile, next: "verify" };
+    },
+  },
+};
