@@ -6,10 +6,12 @@ from sayso import examples
 from sayso.audio import MAX_SECONDS, read_audio
 from sayso.errors import InvalidInput, UnusableAudio
 from sayso.verifier import Verifier, new_key
-from sayso.verifier.stream import PATIENCE, PHRASE_PAUSE, Stream
+from sayso.verifier.stream import HESITATION, PATIENCE, PHRASE_PAUSE, PHRASE_SAID, Stream
 
 RATE = 8000
 CALL = read_audio(examples.phrase("ana", 4)).samples
+OTHER_WORDS = read_audio(examples.wrong_phrase("ana")).samples
+STRANGER = read_audio(examples.phrase("ben", 4)).samples
 
 
 @pytest.fixture
@@ -54,7 +56,7 @@ DISTRACTIONS = {
 def test_a_call_verifies_at_any_rate(verifier, rate):
     samples = soxr.resample(line(hiss(2), CALL, hiss(3)), RATE, rate)
     stream = Stream(verifier, "ana", rate)
-    assert play(stream, samples) == pytest.approx(2 + len(CALL) / RATE + PHRASE_PAUSE, abs=0.5)
+    assert play(stream, samples) == pytest.approx(2 + len(CALL) / RATE + PHRASE_SAID, abs=0.3)
     assert stream.verify().accepted
 
 
@@ -85,7 +87,7 @@ def test_digits_may_have_long_pauses_between_them(verifier):
     digits = read_audio(examples.digits("ana", "1864")).samples
     halting = line(digits, hiss(0.8), digits, hiss(3))
     assert play(Stream(verifier, "ana", RATE, prompt="18641864"), halting) > 2 * len(digits) / RATE
-    assert play(Stream(verifier, "ana", RATE), halting) < 2 * len(digits) / RATE
+    assert play(Stream(verifier, "ana", RATE, pause=0.9), halting) < 2 * len(digits) / RATE
 
 
 @pytest.mark.parametrize(
@@ -102,8 +104,50 @@ def test_a_line_without_a_voice_is_a_retry(verifier, sound):
 
 def test_a_caller_who_never_stops_is_a_retry(verifier):
     stream = Stream(verifier, "ana", RATE, pause=2)
-    assert play(stream, np.resize(CALL, 2 * MAX_SECONDS * RATE)) < MAX_SECONDS + 3
+    assert play(stream, np.resize(OTHER_WORDS, 2 * MAX_SECONDS * RATE)) < MAX_SECONDS + 3
     assert stream.verify().reason == "too_long"
+
+
+@pytest.mark.parametrize("first", [OTHER_WORDS[:4000], CALL[:6000], STRANGER / 8])
+def test_a_hello_a_false_start_or_an_echo_and_then_a_pause_do_not_end_the_call(verifier, first):
+    stream = Stream(verifier, "ana", RATE)
+    assert play(stream, line(hiss(0.5), first, hiss(1.8))) is None
+    assert play(stream, line(CALL, hiss(2))) < len(CALL) / RATE + PHRASE_PAUSE - 0.2
+    assert stream.verify().accepted
+
+
+def test_a_stranger_cannot_tell_from_the_wait_that_the_phrase_was_right(verifier):
+    messages = set()
+    for call in STRANGER, read_audio(examples.wrong_phrase("ben")).samples:
+        stream = Stream(verifier, "ana", RATE)
+        wait = play(stream, line(call, hiss(4))) - len(call) / RATE
+        assert wait == pytest.approx(HESITATION, abs=0.4)
+        messages.add(stream.verify().message)
+    assert len(messages) == 1
+
+
+def test_a_louder_second_try_in_a_stream_does_not_count(verifier):
+    stream = Stream(verifier, "ana", RATE)
+    assert play(stream, line(STRANGER * 0.7, hiss(1), CALL * 3, hiss(4)))
+    assert stream.verify().reason == "wrong_speaker"
+
+
+def test_half_a_phrase_and_a_hang_up_is_asked_for_again(verifier):
+    stream = Stream(verifier, "ana", RATE)
+    assert not stream.feed(CALL[: len(CALL) // 2])
+    assert stream.verify().reason == "incomplete"
+
+
+def test_a_take_may_begin_with_a_hello_and_a_pause(verifier):
+    verifier.create("ben")
+    hello = read_audio(examples.wrong_phrase("ben")).samples[:4000]
+    for number in 1, 2, 3:
+        stream, take = Stream(verifier, "ben", RATE), read_audio(examples.phrase("ben", number))
+        first = [hello, hiss(1.5)] if number == 1 else []
+        assert play(stream, line(*first, take.samples, hiss(2)))
+        profile = stream.enroll()
+    assert profile.ready and max(take.seconds for take in profile.takes) < 3
+    assert verifier.verify("ben", examples.phrase("ben", 4)).accepted
 
 
 def test_a_hang_up_is_judged_on_what_was_heard(verifier):

@@ -76,12 +76,14 @@ class Endpointer:
             self._forget(before=self._analysed - _MARGIN_FRAMES)
         return True
 
-    def take(self) -> Ints:
-        """Hand over the utterance with its margins, and start listening for another."""
+    def heard(self) -> Ints:
+        """The utterance so far, with its margins."""
         stop = self._voice.stop + _MARGIN_FRAMES if self._voice else self._kept
-        pcm = self._pcm[: self._offset(min(stop, self._analysed))]
+        return np.frombuffer(self._pcm[: self._offset(min(stop, self._analysed))], "<i2")
+
+    def restart(self) -> None:
+        """Listen for another utterance."""
         self._voice, self._loudest = None, 0.0
-        return np.frombuffer(pcm, "<i2")
 
     def _follow(self, power: float, rest: float, periodicity: float) -> None:
         self._recent.append(rest)
