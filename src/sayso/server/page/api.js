@@ -7,8 +7,12 @@ const STORED = "sayso-";
 let signedIn = new AbortController();
 
 export const session = {
-  get key() { return sessionStorage.getItem(`${STORED}key`); },
-  open(key) { sessionStorage.setItem(`${STORED}key`, key); },
+  get key() {
+    return sessionStorage.getItem(`${STORED}key`);
+  },
+  open(key) {
+    sessionStorage.setItem(`${STORED}key`, key);
+  },
   /** Forget the key and all that was sent with it, and abandon the requests under way. */
   close() {
     for (const name of Object.keys(sessionStorage)) {
@@ -39,7 +43,8 @@ async function request(method, path, { query = {}, json, audio, headers = {} } =
     body.append("audio", audio);
   }
   const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
-  const ended = signedIn.signal, late = new AbortController();
+  const ended = signedIn.signal;
+  const late = new AbortController();
   const timer = setTimeout(() => late.abort(), audio ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS);
   const signal = AbortSignal.any([ended, late.signal]);
   let response, text;
@@ -59,7 +64,8 @@ async function request(method, path, { query = {}, json, audio, headers = {} } =
 
 function read({ ok, status, headers }, text) {
   if (status === 204) return null;
-  if (!headers.get("Content-Type")?.includes("json")) { // a proxy has answered
+  if (!headers.get("Content-Type")?.includes("json")) {
+    // A proxy has answered in the server's place.
     throw new Problem("no_answer", `the server cannot be reached (HTTP ${status})`, true);
   }
   const reply = JSON.parse(text);

@@ -15,13 +15,19 @@ const OPTION = {
   unreadable_audio: "encoding",
 };
 
-/** `job` is the one to begin with. `onchange` hears of each answer, with the profile if it held one. */
+/** Begins with `job`. `onchange` hears of each answer, with the profile if it held one. */
 export function booth(signal, job, onchange) {
-  const ui = copyOf("booth"), nextTurn = turns(signal);
+  const ui = copyOf("booth");
+  const nextTurn = turns(signal);
   const tabs = Object.entries(JOBS).map(([name, { label }]) =>
-    Object.assign(element("button", "", label), { name, onclick: () => choose(name) }));
+    Object.assign(element("button", label), { name, onclick: () => choose(name) }),
+  );
   const unanswered = new Map(); // what each file was sent for, until the server answers
-  let profile, asked, drawn, recording, here = location.hash;
+  let profile;
+  let asked; // what the job asks of the caller
+  let drawn; // the digits of a challenge, until they are used
+  let recording;
+  let here = location.hash;
 
   function draw(fresh = profile) {
     profile = fresh;
@@ -36,7 +42,7 @@ export function booth(signal, job, onchange) {
 
     asked = JOBS[job].ask(profile, drawn);
     write(ui.step, asked.step);
-    write(ui.prompt, asked.digits ? spaced(asked.digits) : asked.phrase ?? "");
+    write(ui.prompt, asked.digits ? spaced(asked.digits) : (asked.phrase ?? ""));
     const focused = document.activeElement;
     ui.draw.hidden = !asked.draw;
     ui.record.hidden = ui.choose.hidden = Boolean(asked.draw);
@@ -95,11 +101,12 @@ export function booth(signal, job, onchange) {
   async function send(audio, purpose, isFile) {
     const turn = begin();
     const options = isFile ? { channel: ui.channel.value, encoding: ui.encoding.value } : {};
-    say("busy working", "Working", "Waiting for the server…");
+    const query = { ...options, digits: purpose.digits };
+    say("working", "Working", "Waiting for the server…");
     unanswered.set(identity(audio), purpose);
     let outcome;
     try {
-      outcome = await JOBS[purpose.job].send(profile.name, audio, { ...options, digits: purpose.digits });
+      outcome = await JOBS[purpose.job].send(profile.name, audio, query);
     } catch (error) {
       if (error.reason === "no_challenge" && drawn === purpose.digits) drawn = null;
       if (!turn.aborted) refuse(error, isFile, () => send(audio, purpose, isFile));
@@ -121,7 +128,7 @@ export function booth(signal, job, onchange) {
 
   function refuse(error, isFile, again) {
     const option = isFile && OPTION[error.reason];
-    if (error.unanswered) say("retry", "No answer", `${explain(error)} It is safe to send it again.`);
+    if (error.unanswered) say("retry", "No answer", `${explain(error)} Sending it again is safe.`);
     else say("retry", "Not used", explain(error));
     ui.resend.hidden = !error.unanswered && !option;
     ui.resend.onclick = again;
@@ -132,9 +139,12 @@ export function booth(signal, job, onchange) {
   }
 
   async function listen() {
-    const turn = begin(), purpose = order();
+    const turn = begin();
+    const purpose = order();
     try {
-      const started = await record((level) => { ui.level.value = level; }, turn);
+      const started = await record((level) => {
+        ui.level.value = level;
+      }, turn);
       if (turn.aborted) return;
       showRecording(started);
       const audio = await started.audio;
@@ -170,4 +180,8 @@ export function booth(signal, job, onchange) {
 const usesDigits = (result) => result && result.decision !== "retry" && result.reason !== "locked";
 
 /** In groups of five at most, as people can repeat them. */
-const spaced = (digits) => digits.match(/.{1,5}/g).map((group) => [...group].join(" ")).join("\u2003");
+const spaced = (digits) =>
+  digits
+    .match(/.{1,5}/g)
+    .map((group) => [...group].join(" "))
+    .join("\u2003");

@@ -9,21 +9,22 @@ const PAGE = 50;
 const TYPING_MS = 200;
 
 export function callerList() {
-  const ui = copyOf("callers"), nextSearch = turns();
+  const ui = copyOf("callers");
+  const nextSearch = turns();
   const links = new Map(); // by name
   const stops = () => [...ui.list.querySelectorAll("a, button")];
   let selected;
 
   function fill(link, profile) {
     const [worst] = standing(profile).filter(([tone]) => tone !== "accept");
-    link.replaceChildren(element("bdi", "", profile.name), " ", worst ? badge(...worst) : "");
+    link.replaceChildren(element("bdi", profile.name), " ", worst ? badge(...worst) : "");
   }
 
   function row(profile) {
     const link = Object.assign(element("a"), { href: addressOf(profile.name) });
     fill(link, profile);
     links.set(profile.name, link);
-    return element("li", "", link);
+    return element("li", link);
   }
 
   function makeStop(chosen) {
@@ -38,7 +39,7 @@ export function callerList() {
   }
 
   function buttonRow(text, work) {
-    return element("li", "", Object.assign(element("button", "", text), { onclick: action(work) }));
+    return element("li", Object.assign(element("button", text), { onclick: action(work) }));
   }
 
   async function load(query, signal, after) {
@@ -87,7 +88,8 @@ export function callerList() {
   };
   ui.list.addEventListener("focusin", ({ target }) => makeStop(target));
   ui.list.onkeydown = (event) => {
-    const all = stops(), at = all.indexOf(event.target);
+    const all = stops();
+    const at = all.indexOf(event.target);
     const to = { ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: all.length - 1 }[event.key];
     if (to === undefined) return;
     event.preventDefault();

@@ -2,14 +2,16 @@
 
 import { explain } from "./wording.js";
 
-export function element(tag, className, ...children) {
+/** From a tag with its classes, such as "td.muted". Children that are absent are left out. */
+export function element(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
   const made = document.createElement(tag);
-  if (className) made.className = className;
+  made.classList.add(...classes);
   made.append(...children.filter((child) => child || child === 0));
   return made;
 }
 
-export const badge = (tone, text) => element("span", `badge ${tone}`, text);
+export const badge = (tone, text) => element(`span.badge.${tone}`, text);
 
 /** A fresh copy of a template of index.html: its `root`, and each element that has an id. */
 export function copyOf(template) {
@@ -63,7 +65,9 @@ export function confirmed(question, meaning, verb, signal) {
   ui.asking.textContent = question;
   ui.meaning.textContent = meaning;
   ui.yes.textContent = verb;
-  ui.dialog.onclick = (event) => { if (event.detail > 1) event.preventDefault(); };
+  ui.dialog.onclick = (event) => {
+    if (event.detail > 1) event.preventDefault();
+  };
   document.body.append(ui.root);
   ui.dialog.showModal();
   signal.addEventListener("abort", () => ui.dialog.close());
@@ -87,7 +91,9 @@ export function focusOn(part) {
 /** Whenever the focused control is hidden or removed, give the focus to the part that held it. */
 export function keepFocus() {
   let path = [];
-  addEventListener("focusin", (event) => { path = event.composedPath(); });
+  addEventListener("focusin", (event) => {
+    path = event.composedPath();
+  });
   new MutationObserver(() => {
     const [last, ...holders] = path;
     if (last && !last.checkVisibility()) holders.some((e) => e.checkVisibility?.() && focusOn(e));

@@ -5,7 +5,8 @@ import { api } from "./api.js";
 import { action, copyOf } from "./dom.js";
 
 export async function enrolmentForm(callers, signal, name) {
-  const ui = copyOf("enrolment"), fields = ui.form.elements;
+  const ui = copyOf("enrolment");
+  const fields = ui.form.elements;
   if (name) {
     const profile = await api.show(name);
     ui.title.textContent = `Start over: ${profile.name}`;

@@ -19,7 +19,7 @@ export async function evidence(audio, side, result = {}) {
 }
 
 function placed(className, from, to, ...children) {
-  const made = element("span", className, ...children);
+  const made = element(`span.${className}`, ...children);
   made.style.left = `${100 * Math.min(from, to)}%`;
   made.style.width = `${100 * Math.abs(to - from)}%`;
   return made;
@@ -28,7 +28,10 @@ function placed(className, from, to, ...children) {
 /** The audio's outline under its words, or nothing if only the server can decode it. */
 async function waveform(audio, side, words) {
   const decoder = new OfflineAudioContext(1, 1, 16000);
-  const sound = await audio.arrayBuffer().then((data) => decoder.decodeAudioData(data)).catch(() => null);
+  const sound = await audio
+    .arrayBuffer()
+    .then((data) => decoder.decodeAudioData(data))
+    .catch(() => null);
   if (!sound) return [];
 
   const peaks = new Float32Array(BARS);
@@ -50,16 +53,21 @@ async function waveform(audio, side, words) {
   svg.setAttribute("aria-label", `Waveform, ${sound.duration.toFixed(1)} seconds`);
   svg.append(path);
   const spans = words.map(({ text, start, end }) =>
-    placed("word", start / sound.duration, end / sound.duration, text));
-  return [element("div", "waveform", ...spans, svg)];
+    placed("word", start / sound.duration, end / sound.duration, text),
+  );
+  return [element("div.waveform", ...spans, svg)];
 }
 
 /** A bar from the threshold, in the middle, to the score. */
 function gauge(label, score, threshold) {
   const margin = score - threshold;
   const position = 0.5 + 0.5 * Math.tanh(margin / 12); // any score fits, and near ones show best
-  const track = element("span", "track", placed("bar", 0.5, position), placed("mark", 0.5, 0.5));
-  const figures = [element("b", "", score.toFixed(1)), ` needs ${threshold.toFixed(1)}`];
-  return element("div", `gauge ${margin >= 0 ? "accept" : "reject"}`,
-    element("span", "", label), track, element("span", "figures", ...figures));
+  const track = element("span.track", placed("bar", 0.5, position), placed("mark", 0.5, 0.5));
+  const figures = [element("b", score.toFixed(1)), ` needs ${threshold.toFixed(1)}`];
+  return element(
+    `div.gauge.${margin >= 0 ? "accept" : "reject"}`,
+    element("span", label),
+    track,
+    element("span.figures", ...figures),
+  );
 }

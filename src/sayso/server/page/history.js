@@ -2,24 +2,30 @@
 
 import { api } from "./api.js";
 import { action, copyOf, element } from "./dom.js";
-import { DECISIONS, dateAndTime, describe } from "./wording.js";
+import { dateAndTime, describe } from "./wording.js";
 
 const PAGE = 20;
+const TONES = { accept: "accept", reject: "reject", retry: "retry" };
 
 function row(event) {
   const notes = [event.caller_id, event.reference].filter(Boolean).join(" · ");
-  return element("tr", "",
-    element("td", "muted", dateAndTime(event.at)),
-    element("td", "",
-      element("span", event.action in DECISIONS ? event.action : "", describe(event)),
-      notes && element("bdi", "muted note", notes)),
-    element("td", "number", event.speaker_score?.toFixed(1)),
-    element("td", "number", event.text_score?.toFixed(1)));
+  return element(
+    "tr",
+    element("td.muted", dateAndTime(event.at)),
+    element(
+      "td",
+      element(`span.${TONES[event.action] ?? "plain"}`, describe(event)),
+      notes && element("bdi.muted.note", notes),
+    ),
+    element("td.number", event.speaker_score?.toFixed(1)),
+    element("td.number", event.text_score?.toFixed(1)),
+  );
 }
 
 export function historyTable(name) {
   const ui = copyOf("history");
-  const fetch = (before) => api.history(name, { before, limit: PAGE + 1 }); // one more shows if there are more
+  // One row more than a page tells whether there are older ones.
+  const fetch = (before) => api.history(name, { before, limit: PAGE + 1 });
   let shown = [];
 
   function show(newer, older) {
@@ -37,7 +43,8 @@ export function historyTable(name) {
   }
 
   ui.older.onclick = action(async () => {
-    const { id } = shown.at(-1), older = await fetch(id);
+    const { id } = shown.at(-1);
+    const older = await fetch(id);
     if (id === shown.at(-1).id) show(shown, older);
   });
   return { root: ui.root, fetch, draw };

@@ -22,7 +22,8 @@ export const JOBS = {
       const result = await api.verify(name, audio, { ...options, prompt: digits });
       const { decision, reason, message } = result;
       const title = decision === "retry" ? "Try again" : DECISIONS[decision];
-      const asked = reason === "wrong_text" && digits ? ` The digits asked for were ${digits}.` : "";
+      const asked =
+        reason === "wrong_text" && digits ? ` The digits asked for were ${digits}.` : "";
       return { tone: decision, title, message: adviceFor(reason, message) + asked, result };
     },
   },
@@ -31,9 +32,11 @@ export const JOBS = {
     label: "Enrol",
     offers: (profile) => profile.takes_needed > 0,
     ask(profile) {
-      const { phrase } = profile.replacement ?? profile, digits = profile.next_digits;
-      const words = digits ? "these digits" : phrase ? "these words" : "the same few words each time";
-      const step = `${count(profile.takes_needed, "take")} to go. Ask the caller to say ${words}.`;
+      const { phrase } = profile.replacement ?? profile;
+      const digits = profile.next_digits;
+      const words = phrase ? "these words" : "the same few words each time";
+      const wanted = digits ? "these digits" : words;
+      const step = `${count(profile.takes_needed, "take")} to go. Ask the caller to say ${wanted}.`;
       return { step, digits, phrase };
     },
     async send(name, audio, options) {
@@ -49,8 +52,9 @@ export const JOBS = {
     label: "Changed phone",
     offers: (profile) => profile.ready,
     ask: ({ kind }) => ({
-      step: "First check who is calling in another way: this voice is added unchecked. Then ask "
-        + `for ${kind === "digits" ? "these digits" : "their pass-phrase"}, on the new phone.`,
+      step:
+        "First check who is calling in another way: this voice is added unchecked. Then ask " +
+        `for ${kind === "digits" ? "these digits" : "their pass-phrase"}, on the new phone.`,
       digits: kind === "digits" ? EVERY_DIGIT : null,
     }),
     async send(name, audio, options) {

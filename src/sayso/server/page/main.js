@@ -26,15 +26,20 @@ function build(signal) {
 }
 
 function failure(error) {
-  const again = element("button", "", "Try again");
+  const again = element("button", "Try again");
   again.onclick = show;
-  return element("section", "card", element("h2", "", "This cannot be shown"),
-    element("p", "muted", explain(error)), error.unanswered && element("p", "", again));
+  return element(
+    "section.card",
+    element("h2", "This cannot be shown"),
+    element("p.muted", explain(error)),
+    error.unanswered && element("p", again),
+  );
 }
 
 async function show() {
   if (!desk) return;
-  const signal = nextView(), { callers, place } = desk;
+  const signal = nextView();
+  const { callers, place } = desk;
   const [section, name] = address();
   const listing = !section || (section === "callers" && !name);
   report();
@@ -43,7 +48,7 @@ async function show() {
     link.ariaCurrent = !name && link.hash === `#/${section || "callers"}` ? "page" : null;
   }
   callers.select(name);
-  place.replaceChildren(element("section", "card loading", element("h2", "muted", "Loading…")));
+  place.replaceChildren(element("section.card.loading", element("h2.muted", "Loading…")));
   scrollTo(0, 0);
   if (listing) callers.focus();
   else focusOn(place);
@@ -60,7 +65,7 @@ async function show() {
 }
 
 function openDesk() {
-  desk = { callers: callerList(), place: element("div", "view") };
+  desk = { callers: callerList(), place: element("div.view") };
   $("desk").replaceChildren(desk.callers.root, desk.place);
   $("menu").hidden = false;
   show();

@@ -10,53 +10,66 @@ const DAY_MS = 86_400_000;
 const NONE = { accept: 0, reject: 0, retry: 0 };
 
 const tile = (label, figure, note) =>
-  element("div", "", element("dt", "", label), element("dd", "figure", figure), element("dd", "", note));
+  element("div", element("dt", label), element("dd.figure", figure), element("dd", note));
 
 function tiles({ profiles, decisions, impostor_rate: impostors, security }) {
   const attempts = sum(Object.values(decisions));
+  const of = (state) => profiles[state].toLocaleString();
+  const accepted = attempts ? percent(decisions.accept / attempts) : "–";
+  const estimate =
+    impostors == null
+      ? ["–", "too few callers to tell"]
+      : [percent(impostors), `estimated; the limit is ${percent(security)}`];
   return [
-    tile("Callers", profiles.total.toLocaleString(),
-      `${profiles.unfinished.toLocaleString()} unfinished, ${profiles.drifting.toLocaleString()} drifting`),
-    tile("Locked now", profiles.locked.toLocaleString(), `${profiles.failing.toLocaleString()} with failures`),
-    tile("Accepted", attempts ? percent(decisions.accept / attempts) : "–", `of ${count(attempts, "attempt")}`),
-    tile("Impostors passing", impostors == null ? "–" : percent(impostors),
-      impostors == null ? "too few callers to tell" : `estimated; the limit is ${percent(security)}`),
+    tile("Callers", of("total"), `${of("unfinished")} unfinished, ${of("drifting")} drifting`),
+    tile("Locked now", of("locked"), `${of("failing")} with failures`),
+    tile("Accepted", accepted, `of ${count(attempts, "attempt")}`),
+    tile("Impostors passing", ...estimate),
   ];
 }
 
 function encoder(info) {
-  if (info) return ["Voices are compared with the encoder ", element("b", "", info.source), "."];
-  return ["No encoder is in use. An operator can make sayso more accurate with ",
-    element("code", "", "sayso encoder add"), "."];
+  if (info) return ["Voices are compared with the encoder ", element("b", info.source), "."];
+  return [
+    "No encoder is in use. An operator can make sayso more accurate with ",
+    element("code", "sayso encoder add"),
+    ".",
+  ];
 }
 
 /** The server leaves out the days before the first attempt. */
 function everyDay({ days }, since, length) {
-  const before = Array.from({ length: length - days.length }, (_, number) =>
-    ({ day: since + number * DAY_MS, decisions: NONE }));
+  const before = Array.from({ length: length - days.length }, (_, number) => ({
+    day: since + number * DAY_MS,
+    decisions: NONE,
+  }));
   return [...before, ...days];
 }
 
 function causes({ reasons: { match, ...reasons }, unknown_names: unknown }) {
   const rows = Object.entries(reasons).map(([reason, number]) => [capital(why(reason)), number]);
   if (unknown) rows.push(["Unknown name", unknown]);
-  return rows.sort((a, b) => b[1] - a[1]).map(([text, number]) => [element("span", "", text), number]);
+  return rows.sort((a, b) => b[1] - a[1]).map(([text, number]) => [element("span", text), number]);
 }
 
-const failingCaller = ({ name, failures }) =>
-  [Object.assign(element("a", "", name), { href: addressOf(name), dir: "auto" }), failures];
+const failingCaller = ({ name, failures }) => [
+  Object.assign(element("a", name), { href: addressOf(name), dir: "auto" }),
+  failures,
+];
 
 function failingLine({ caller_id: id, failures, profiles }) {
-  const spread = element("span", "muted note", `on ${count(profiles, "name")}`);
-  return [element("span", "", element("bdi", "", id), spread), failures];
+  const spread = element("span.muted.note", `on ${count(profiles, "name")}`);
+  return [element("span", element("bdi", id), spread), failures];
 }
 
 export async function overview(signal) {
-  const ui = copyOf("overview"), nextPeriod = turns(signal);
+  const ui = copyOf("overview");
+  const nextPeriod = turns(signal);
   let shown;
 
   async function load() {
-    const turn = nextPeriod(), length = Number(ui.period.value);
+    const turn = nextPeriod();
+    const length = Number(ui.period.value);
     const since = (Math.floor(Date.now() / DAY_MS) - length + 1) * DAY_MS;
     const stats = await api.stats({ since: new Date(since).toISOString() });
     if (turn.aborted) return;
@@ -69,10 +82,11 @@ export async function overview(signal) {
     ui.lines.replaceChildren(ranking(stats.failing_caller_ids.map(failingLine)));
   }
 
-  ui.period.onchange = () => load().then(report, (error) => {
-    ui.period.value = shown;
-    report(error);
-  });
+  ui.period.onchange = () =>
+    load().then(report, (error) => {
+      ui.period.value = shown;
+      report(error);
+    });
   await load();
   return ui.root;
 }

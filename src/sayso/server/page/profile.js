@@ -10,9 +10,13 @@ import { dateAndTime, explain, failures, password, replacing, standing, takes } 
 const REFRESH_MS = 10_000; // the caller may be on the line, and locks end by themselves
 
 export async function profileView(callers, signal, name, step) {
-  const ui = copyOf("profile"), history = historyTable(name), nextRefresh = turns(signal);
+  const ui = copyOf("profile");
+  const history = historyTable(name);
+  const nextRefresh = turns(signal);
   const speech = booth(signal, step, changed);
-  let profile, revealed = false, timer;
+  let profile;
+  let revealed = false;
+  let timer;
 
   function draw(fresh) {
     profile = fresh;

@@ -80,11 +80,16 @@ export function password({ kind, language }) {
 }
 
 export const replacing = ({ takes, expires_at: expiry }) =>
-  `A new enrolment has ${count(takes.length, "take")}, and lapses on ${dateAndTime(expiry)}. `
-  + "The old voiceprint serves until it is whole.";
+  `A new enrolment has ${count(takes.length, "take")}, and lapses on ${dateAndTime(expiry)}. ` +
+  "The old voiceprint serves until it is whole.";
 
 export function takes({ takes }) {
-  const origins = { enrolled: "enrolled", learned: "learned", confirmed: "confirmed", vouched: "added" };
+  const origins = {
+    enrolled: "enrolled",
+    learned: "learned",
+    confirmed: "confirmed",
+    vouched: "added",
+  };
   const parts = Object.entries(origins)
     .map(([origin, word]) => [takes.filter((take) => take.origin === origin).length, word])
     .filter(([number]) => number);
@@ -92,9 +97,14 @@ export function takes({ takes }) {
 }
 
 /** Only a plain word gets its capital: a message may begin with the name of a file. */
-export const capital = (text) => text.replace(/^[a-z](?=[a-z]*( |$))/, (first) => first.toUpperCase());
-export const count = (number, noun) => `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+export const capital = (text) =>
+  text.replace(/^[a-z](?=[a-z]*( |$))/, (first) => first.toUpperCase());
+export const count = (number, noun) =>
+  `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (share) =>
-  share.toLocaleString(undefined, { style: "percent", maximumSignificantDigits: share < 0.1 ? 2 : 3 });
+  share.toLocaleString(undefined, {
+    style: "percent",
+    maximumSignificantDigits: share < 0.1 ? 2 : 3,
+  });
 export const dateAndTime = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
