@@ -1,6 +1,7 @@
 """`sayso serve` under load on loopback, as Markdown. Run it on a quiet machine.
 
     python benchmarks/server.py CALLS [--parts throughput live memory overload] [--scale 0.1]
+    python benchmarks/server.py CALLS --parts throughput live --scale 0.2 --seconds 8 --encoder FILE
 
 CALLS holds the rendered benchmark sets. Each profile is copied as often as needed, and each copy
 hears five of its owner's calls once, so that no call is a replay. That takes about 3 GB in the
@@ -9,7 +10,7 @@ temporary folder. A server that fails to score nearly every call stops the bench
 
 import argparse
 import asyncio
-import json
+import math
 import os
 import random
 import socket
@@ -18,10 +19,11 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -49,9 +51,9 @@ Job = tuple[str, Path]  # a profile, and a call that it has not heard
 class Callers:
     """An endless supply of owners' calls to fresh copies of their profiles."""
 
-    def __init__(self, verifier: sayso.Verifier, calls: Path, count: int) -> None:
+    def __init__(self, verifier: sayso.Verifier, folders: Sequence[Path], count: int) -> None:
         self.verifier, self._owners, self._copies = verifier, [], 0
-        for folder in (calls / name for name in SETS):
+        for folder in folders:
             takes, own_calls = defaultdict(list), defaultdict(list)
             for model, audio, *_ in rows_of(folder / "enroll.tsv"):
                 takes[model].append(folder / audio)
@@ -82,6 +84,7 @@ class Bench:
     port: int
     key: str
     scale: float
+    seconds: float = math.inf
 
     def connect(self) -> Connection:
         return Connection(self.port, self.key)
@@ -89,15 +92,23 @@ class Bench:
     def jobs(self, count: int) -> list[Job]:
         return self.callers.jobs(max(round(count * self.scale), CLIENTS))
 
+    def queue(self, jobs: list[Job]) -> Iterator[Job]:
+        """The jobs, until the time for a part is up."""
+        end = time.perf_counter() + self.seconds
+        return takewhile(lambda _: time.perf_counter() < end, jobs)
+
     def family(self) -> list[psutil.Process]:
         return [self.process, *self.process.children(recursive=True)]
+
+    def memory(self) -> str:
+        return f"{sum(map(memory_of, self.family())) / 1e6:.0f} MB"
 
     def cpu(self) -> float:
         return sum(sum(process.cpu_times()[:2]) for process in self.family())
 
     async def verify(self, jobs: list[Job], clients: int, body=Path.read_bytes) -> "Timings":
         """Each client sends one request after another, and backs off for a second if refused."""
-        timings, waiting = Timings(), iter(jobs)
+        timings, waiting = Timings(), self.queue(jobs)
 
         async def client() -> None:
             async with self.connect() as connection:
@@ -139,8 +150,11 @@ class Timings:
         median, p95 = 1000 * np.percentile(seconds, [50, 95])
         return f"{len(seconds):,}: median {median:.0f} ms, 95th percentile {p95:.0f} ms"
 
+    def counts(self) -> Counter[str]:
+        return Counter({reason: len(each) for reason, each in self._seconds.items()})
+
     def reasons(self) -> str:
-        counts = Counter({reason: len(each) for reason, each in self._seconds.items()})
+        counts = self.counts()
         if len(self.of(SCORED | {"overloaded"})) < 0.9 * counts.total():
             sys.exit(f"too few calls were scored: {counts}")
         return ", ".join(f"{reason} {count:,}" for reason, count in counts.most_common())
@@ -151,22 +165,23 @@ def throughput(bench: Bench) -> Iterator[Row]:
     timings = uvloop.run(bench.verify(jobs, CLIENTS))
     yield f"Verifications, {CLIENTS} clients", timings.rate()
     yield "Answers", timings.spread()
-    yield "Server CPU a verification", f"{1000 * (bench.cpu() - cpu) / len(jobs):.1f} ms"
+    yield (
+        "Server CPU a verification",
+        f"{1000 * (bench.cpu() - cpu) / timings.counts().total():.1f} ms",
+    )
     yield "Reasons", timings.reasons()
 
 
 def live(bench: Bench) -> Iterator[Row]:
     lines, jobs = round(LIVE_CALLS * bench.scale), bench.jobs(8 * LIVE_CALLS)
-    frames = {call: _until_the_end(bench.callers.verifier, call) for call in {c for _, c in jobs}}
-    timings, waiting = Timings(), iter(jobs)
+    frames = {call: until_the_end(bench.callers.verifier, call) for call in {c for _, c in jobs}}
+    timings, waiting = Timings(), bench.queue(jobs)
 
     async def line(number: int) -> None:
         await asyncio.sleep(4 * number / lines)  # Callers do not all start in the same instant.
         for name, call in waiting:
             async with bench.connect() as application, bench.connect() as switch:
-                wanted = json.dumps({"profile": name}).encode()
-                as_json = "Content-Type: application/json\r\n"
-                _, created = await application.request("POST /v1/calls", wanted, as_json)
+                created = await application.create_call(name)
                 seconds = await switch.stream(created["token"], frames[call])
             async with bench.connect() as application:
                 _, ended = await application.request(f"GET /v1/calls/{created['id']}")
@@ -195,7 +210,7 @@ def memory(bench: Bench) -> Iterator[Row]:
         jobs = bench.jobs(count)
         reasons = uvloop.run(bench.verify(jobs, CLIENTS, after_a_wait)).reasons()
         sent += len(jobs)
-        yield f"After {sent:,} requests", f"{sum(map(memory_of, bench.family())) / 1e6:.0f} MB"
+        yield f"After {sent:,} requests", bench.memory()
     yield "Reasons, in the last stretch", reasons
 
 
@@ -227,7 +242,7 @@ def _unit_noise() -> np.ndarray:
     return np.random.default_rng(0).standard_normal(12 * RATE, np.float32)
 
 
-def _until_the_end(verifier: sayso.Verifier, call: Path) -> list[bytes]:
+def until_the_end(verifier: sayso.Verifier, call: Path) -> list[bytes]:
     """A call's frames, up to the one in which the server will find the end of speech."""
     samples = _samples(call)
     payload = mulaw(np.r_[_noise(samples, RATE // 2), samples, _noise(samples, 12 * RATE)], "RAW")
@@ -262,7 +277,27 @@ def serving(workers: int, learn: bool, log: Path) -> Iterator[tuple[psutil.Proce
             time.sleep(0.5)  # A lone worker opens its port just after it says so.
             yield server, port
         finally:
-            server.terminate()
+            with suppress(psutil.NoSuchProcess):
+                server.terminate()
+
+
+@contextmanager
+def stocked(
+    calls: Path,
+    sets: Sequence[str],
+    scale: float,
+    store: str | None = None,
+    encoder: Path | None = None,
+) -> Iterator[tuple[Callers, str, Path]]:
+    """Callers in a new store that servers will use, a key for it, and a place for their log."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["SAYSO_STORE"] = store or f"{folder}/voices.db"
+        os.environ["SAYSO_KEY"] = sayso.new_key()
+        with sayso.Verifier() as verifier:
+            if encoder:
+                verifier.add_encoder(encoder)
+            callers = Callers(verifier, [calls / name for name in sets], round(100 * scale) + 1)
+            yield callers, create_key(verifier.store, "benchmark", Role.VERIFY), Path(folder, "log")
 
 
 def main() -> None:
@@ -271,20 +306,26 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--scale", type=float, default=1, help="of the requests and live calls")
-    parser.add_argument("--store", help="the URL of an empty PostgreSQL database; else SQLite")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="for a part to start calls")
     parser.add_argument("--learn", action="store_true", help="serve with learning on")
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--store", help="the URL of an empty PostgreSQL database; else SQLite")
+    either.add_argument("--encoder", type=Path, help="then measure again with this ONNX file")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["SAYSO_STORE"] = options.store or f"{folder}/voices.db"
-        os.environ["SAYSO_KEY"] = sayso.new_key()
-        with sayso.Verifier() as verifier:
-            callers = Callers(verifier, options.calls, round(100 * options.scale) + 1)
-            key = create_key(verifier.store, "benchmark", Role.VERIFY)
-            with serving(options.workers, options.learn, Path(folder, "log")) as (process, port):
-                bench = Bench(callers, process, port, key, options.scale)
-                uvloop.run(bench.verify(bench.jobs(200), CLIENTS))  # to warm the workers
-                for part in options.parts:
-                    print_table(part.capitalize(), ("Measure", "Result"), PARTS[part](bench))
+    for encoder in dict.fromkeys([None, options.encoder]):
+        with (
+            stocked(options.calls, SETS, options.scale, options.store, encoder) as (
+                callers,
+                key,
+                log,
+            ),
+            serving(options.workers, options.learn, log) as (process, port),
+        ):
+            bench = Bench(callers, process, port, key, options.scale, options.seconds)
+            uvloop.run(bench.verify(bench.jobs(200), CLIENTS))  # to warm the workers
+            for part in options.parts:
+                title = part.capitalize() + (", with the encoder" if encoder else "")
+                print_table(title, ("Measure", "Result"), PARTS[part](bench))
 
 
 if __name__ == "__main__":

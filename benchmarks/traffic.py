@@ -42,6 +42,10 @@ class Connection:
         length = int(reply.partition(b"content-length: ")[2].partition(b"\r")[0])
         return int(reply[9:12]), json.loads(await self._reader.readexactly(length))
 
+    async def create_call(self, name: str) -> dict:
+        wanted, as_json = json.dumps({"profile": name}), "Content-Type: application/json\r\n"
+        return (await self.request("POST /v1/calls", wanted.encode(), as_json))[1]
+
     async def stream(self, token: str, frames: list[bytes]) -> float:
         """Send frames in real time. Return the seconds from the last one to the server's close."""
         self._writer.write(UPGRADE)
