@@ -1,8 +1,7 @@
 """A take that an admin vouches for, as when a caller's phone has changed."""
 
-from sayso.backend.backend import SPEAKER, TEXT, Scores
+from sayso.backend.backend import SPEAKER
 from sayso.backend.cohort import Cohort
-from sayso.engine.agreement import DIGIT_SLACK
 from sayso.engine.call import Call
 from sayso.engine.judging import Task
 from sayso.engine.model import Model
@@ -17,7 +16,7 @@ from sayso.words.password import Take
 
 
 def vouch(caller: Caller, model: Model, cohort: Cohort, call: Call, digits: str) -> Profile:
-    """Learn the call whatever its voice scores, but not a recording, nor plainly other words."""
+    """Learn the call whatever its voice scores, but not a recording, nor other words."""
     name = caller.transaction.name
     if (caller.enrolment.password.kind == "digits") != bool(digits):
         if digits:
@@ -29,7 +28,7 @@ def vouch(caller: Caller, model: Model, cohort: Cohort, call: Call, digits: str)
     if heard.replayed:
         raise RefusedEnrolment("a copy of an earlier take or call; record it afresh", "copied_take")
     found = judge_spot(voiceprint, heard.spot, Task.of(digits), cohort.without(name))
-    if found.verdict == decision.WRONG_TEXT and not _words_agree(model, found.scores, digits):
+    if found.verdict == decision.WRONG_TEXT:
         raise RefusedEnrolment("this take does not say the caller's password", "wrong_text")
 
     seconds, rate, score = heard.audio.seconds, heard.audio.rate, finite(found.scores[SPEAKER])
@@ -40,10 +39,3 @@ def vouch(caller: Caller, model: Model, cohort: Cohort, call: Call, digits: str)
     caller.mark_used()
     caller.transaction.log("vouch", attempt=take.id, speaker_score=score)
     return caller.describe()
-
-
-def _words_agree(model: Model, scores: Scores, digits: str) -> bool:
-    """As well as those of an enrolment's takes must."""
-    floor = model.backend.thresholds[TEXT].agree
-    slack = DIGIT_SLACK * len(digits[1:])
-    return floor is not None and bool(decision.passes(scores[TEXT] + slack, floor))
