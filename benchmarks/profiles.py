@@ -1,9 +1,10 @@
 """The time of a verification with its store, among 100 profiles and among 100,000.
 
-    python -m benchmarks.profiles [--profiles 100000] [--postgres]
+    python -m benchmarks.profiles [--profiles 100000] [--postgres] [--search]
 
 Every profile is a full copy of one enrolment under its own key, so the large store needs about
 20 GB in the temporary folder. The two stores take turns, so that both meet the same machine.
+`--search` times finding profiles instead, in one store of profiles that have no audio.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import replace
 from statistics import median
+from timeit import repeat
 
 import sayso
 from sayso import examples
@@ -28,11 +30,11 @@ OUTCOMES = {  # the thresholds that force each, and a call that no profile has h
 }
 
 
-def fill(location: str, count: int) -> None:
+def fill(location: str, count: int, kinds=Kind) -> None:
     with sayso.Verifier(location, model=model_with(), key=KEY) as verifier:
         verifier.enroll("0", TAKES)
         with verifier.store.edit("0") as transaction:
-            original = transaction.bundle(Kind)
+            original = transaction.bundle(kinds)
         for start in range(1, count, BATCH):
             numbers = range(start, min(start + BATCH, count))
             verifier.store.restore((replace(original, name=str(n)) for n in numbers), replace=False)
@@ -54,10 +56,27 @@ def time_calls(stores: dict[int, str], thresholds: dict, call: bytes) -> dict[in
     return {n: [1000 * median(each) for each in zip(*times[n], strict=True)] for n in stores}
 
 
+def time_searches(location: str, count: int) -> None:
+    fill(location, count, kinds=())
+    start = time.perf_counter()
+    with sayso.Registry(location, key=KEY) as registry:
+        print(f"| Among {count:,} profiles | Time |\n|---|---|")
+        print(f"| Listing them all, as after an upgrade | {time.perf_counter() - start:.1f} s |")
+        searches = {
+            "A search that fills a page": lambda: registry.profiles(search="7", limit=100),
+            "A search that finds nobody": lambda: registry.profiles(search="zoe", limit=100),
+            "A filter that finds nobody": lambda: registry.profiles(only="locked", limit=100),
+            "Stats": registry.stats,
+        }
+        for title, search in searches.items():
+            print(f"| {title} | {1000 * median(repeat(search, number=1, repeat=9)):.0f} ms |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--profiles", type=int, default=100_000)
     parser.add_argument("--postgres", action="store_true", help="in place of SQLite")
+    parser.add_argument("--search", action="store_true", help="in place of verifications")
     options = parser.parse_args()
     many = options.profiles
     if many <= FEW:
@@ -67,6 +86,9 @@ def main() -> None:
             count: home.new_database() if options.postgres else f"{home}/{count}.db"
             for count in (FEW, many)
         }
+        if options.search:
+            time_searches(stores[many], many)
+            return
         for count, location in stores.items():
             fill(location, count)
         print(f"| Call | {FEW} profiles: ms (CPU) | {many:,} profiles: ms (CPU) | Ratio |")

@@ -35,7 +35,7 @@ SILENCE = mulaw(np.zeros(4 * RATE, np.int16), "WAV")
 def outcomes(bench: Bench, log: Path) -> Iterator[Row]:
     count = round(REQUESTS * bench.scale)
     owners, others = bench.callers.jobs(count), bench.callers.jobs(count)
-    strangers = [(name, call) for (name, _), (_, call) in zip(others, owners[::-1], strict=True)]
+    shuffled = [(name, call) for (name, _), (_, call) in zip(others, owners[::-1], strict=True)]
     ((name, call),) = bench.callers.jobs(1)
     with bench.callers.verifier.store.edit(name) as transaction:
         caller = Caller(transaction)
@@ -44,7 +44,7 @@ def outcomes(bench: Bench, log: Path) -> Iterator[Row]:
     one = [(name, call)] * count
     floods = {
         "Owners": (bench, owners, Path.read_bytes),
-        "Strangers": (bench, strangers, Path.read_bytes),
+        "Calls to profiles at random": (bench, shuffled, Path.read_bytes),
         "Silence": (bench, one, lambda _: SILENCE),
         "A locked profile": (bench, one, Path.read_bytes),
         "An unknown name": (bench, [("nobody", call)] * count, Path.read_bytes),
