@@ -174,7 +174,10 @@ def throughput(bench: Bench) -> Iterator[Row]:
 
 def live(bench: Bench) -> Iterator[Row]:
     lines, jobs = round(LIVE_CALLS * bench.scale), bench.jobs(8 * LIVE_CALLS)
-    frames = {call: until_the_end(bench.callers.verifier, call) for call in {c for _, c in jobs}}
+    owners = {call: name for name, call in jobs}  # Any copy of a profile ends a call alike.
+    frames = {
+        call: until_the_end(bench.callers.verifier, name, call) for call, name in owners.items()
+    }
     timings, waiting = Timings(), bench.queue(jobs)
 
     async def line(number: int) -> None:
@@ -242,11 +245,11 @@ def _unit_noise() -> np.ndarray:
     return np.random.default_rng(0).standard_normal(12 * RATE, np.float32)
 
 
-def until_the_end(verifier: sayso.Verifier, call: Path) -> list[bytes]:
+def until_the_end(verifier: sayso.Verifier, name: str, call: Path) -> list[bytes]:
     """A call's frames, up to the one in which the server will find the end of speech."""
     samples = _samples(call)
     payload = mulaw(np.r_[_noise(samples, RATE // 2), samples, _noise(samples, 12 * RATE)], "RAW")
-    heard, stream = read_audio(payload, encoding="ulaw").samples, sayso.Stream(verifier, "", RATE)
+    heard, stream = read_audio(payload, encoding="ulaw").samples, sayso.Stream(verifier, name, RATE)
     ends = range(FRAME_SAMPLES, len(heard), FRAME_SAMPLES)
     end = next(end for end in ends if stream.feed(heard[end - FRAME_SAMPLES : end]))
     return media_frames(payload[:end])

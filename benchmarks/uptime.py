@@ -63,7 +63,7 @@ def outcomes(bench: Bench, log: Path) -> Iterator[Row]:
 def restart(bench: Bench, log: Path) -> Iterator[Row]:
     """SIGTERM comes when half of the calls are speaking, and half still hear their prompt."""
     verifier, jobs = bench.callers.verifier, bench.callers.jobs(LIVE_CALLS)
-    frames = [until_the_end(verifier, call) for _, call in jobs]
+    frames = [until_the_end(verifier, *job) for job in jobs]
 
     async def outcome(server: Bench, call: dict) -> dict:
         async with server.connect() as application:
