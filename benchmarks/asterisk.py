@@ -228,11 +228,8 @@ class Trial:
         def ring(*answers, **options):
             return self.ring(VERIFY, number, 8000, answers, **options)
 
-        def half(digits, rate):
-            return owner.say(digits[:2], rate)
-
         self.expect("silence, then the password", ring(silence, owner.say), "accepted", 2)
-        self.expect("half the password, then all", ring(half, owner.say), "accepted", 2)
+        self.expect("half the digits, then all", ring(owner.say_half, owner.say), "accepted", 2)
         retry = next(e for e in self.verifier.history(number) if e.action in ("retry", "reject"))
         self.check("  its reason", retry.reason, "incomplete")
         self.expect("a key while listening", ring("0"), "keypad", 1)

@@ -100,11 +100,12 @@ def converse(verifier, *answers, dialogue=lambda p: p.verify("ana"), rate=8000, 
 @pytest.mark.parametrize("rate", [8000, 16000])
 def test_it_listens_once_the_bot_is_silent_and_the_transcriber_hears_nothing(verifier, rate):
     def dialogue(password):
-        return password.verify("ana")
+        return password.verify("ana", caller_id="+15550100")
 
     bot = converse(verifier, *says("ana", 4), dialogue=dialogue, rate=rate)
     assert bot.outcome and bot.outcome.result.accepted
     assert len(bot.transcribed) > 2 * len(ECHO) and not any(bot.transcribed)
+    assert verifier.history("ana")[0].caller_id == "+15550100"
 
 
 def test_at_other_times_audio_passes(verifier):
@@ -152,4 +153,5 @@ def test_digits_are_enrolled_and_verified(verifier, shared):
     owner = Speaker(shared / "speech/dev-digits-en", 0)
     bot = converse(verifier, SILENCE, *[owner.say] * 6, dialogue=lambda p: p.enroll("di", "digits"))
     assert bot.outcome.status == "enrolled" and "one at a time" in bot.prompts[0]
-    assert converse(verifier, owner.say, dialogue=lambda p: p.verify("di")).outcome
+    bot = converse(verifier, owner.say_half, owner.say, dialogue=lambda p: p.verify("di"))
+    assert bot.outcome and "only part" in bot.prompts[1]

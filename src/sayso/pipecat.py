@@ -10,6 +10,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from sayso.audio.spectrum import RATE
@@ -107,6 +108,8 @@ class VoicePassword(FrameProcessor):
         *,
         security: str | None = None,
         learn: bool = True,
+        reference: str | None = None,
+        caller_id: str | None = None,
     ) -> Outcome:
         """Ask until the caller is accepted, or there is a reason to stop."""
 
@@ -123,6 +126,8 @@ class VoicePassword(FrameProcessor):
                     security=security,
                     learn=learn,
                     follows=follows,
+                    reference=reference,
+                    caller_id=caller_id,
                 )
                 if result.accepted or result.retry_after:
                     return Outcome("accepted" if result.accepted else "locked", result)
@@ -194,18 +199,19 @@ class VoicePassword(FrameProcessor):
         prompts = self._prompts
         question = prompts.digits.format(digits=", ".join(digits)) if digits else prompts.phrase
         await self.push_frame(TTSSpeakFrame(f"{remark} {question}".strip(), False))
+        open_stream = partial(Stream, self._verifier, name, prompt=digits)
         stream, listening = None, False
         while True:
             patience = (stream.patience if stream else PATIENCE) + JITTER if listening else None
             match await self._hear(patience):
                 case None:
-                    return stream or Stream(self._verifier, name, RATE, prompt=digits)
+                    return stream or await asyncio.to_thread(open_stream, RATE)
                 case BotStartedSpeakingFrame():
                     stream, listening = None, False
                 case BotStoppedSpeakingFrame():
                     listening = True
                 case _Sound(pcm, rate, channels) if listening:
-                    stream = stream or Stream(self._verifier, name, rate, prompt=digits)
+                    stream = stream or await asyncio.to_thread(open_stream, rate)
                     if channels != 1 or rate != stream.rate:
                         raise InvalidInput("the transport must give mono audio, at one rate")
                     if stream.feed(pcm):

@@ -29,6 +29,9 @@ class Speaker:
         gap = np.zeros(rate // 5, np.int16)
         return np.concatenate([np.r_[soxr.resample(w.samples, w.rate, rate), gap] for w in words])
 
+    def say_half(self, digits, rate=8000):
+        return self.say(digits[: len(digits) // 2], rate)
+
 
 @contextmanager
 def one_narrow_miss():

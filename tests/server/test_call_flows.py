@@ -48,6 +48,15 @@ def test_a_new_call_tells_of_a_lock(server, admin, door, ana):
     assert speak(server, call, CALL)["result"]["reason"] == "locked"
 
 
+def test_an_attempt_carries_its_key_reference_and_caller_id(server, admin, door, ana):
+    for keys, action in [("", "accept"), ("0", "call")]:
+        call = door.call(ana, reference="CA17", caller_id="+15550100", stop_keys="0")
+        speak(server, call, CALL, keys=keys)
+        event = last_event(admin, ana)
+        facts = [event[name] for name in ("action", "key", "reference", "caller_id")]
+        assert facts == [action, door.key.split("_")[1], "CA17", "+15550100"]
+
+
 def test_digits_are_enrolled_in_groups_of_five(server, admin, shared):
     name, owner = uuid4().hex, Speaker(shared / "speech/dev-digits-en", 0)
     asked, needed = [], True
@@ -71,7 +80,15 @@ def test_a_call_never_replaces_a_profile_and_needs_the_right_to_make_one(admin, 
     assert refusal(admin, profile=ana, action="enroll", kind="digits") == (409, "profile_exists")
     assert refusal(door, profile="new", action="enroll", kind="digits") == (403, "forbidden")
     assert refusal(door, profile="new", kind="digits") == (422, "invalid_input")
+    assert refusal(door, profile=ana, action="vouch") == (403, "forbidden")
     assert problem(admin.get(path("new"))) == (404, "unknown_profile")
+
+
+def test_an_admin_adds_a_take_by_a_live_call_and_can_undo_it(server, admin, ana):
+    outcome = speak(server, admin.call(ana, action="vouch"), CALL)
+    assert outcome["enrolment"] == {"ready": True, "takes_needed": 0}
+    assert len(admin.get(path(ana)).json()["takes"]) == 4
+    assert admin.post(path(ana, "undo")).json() == {"removed": 1}
 
 
 def test_a_dialplan_sends_and_gets_flat_fields(server, admin, door):

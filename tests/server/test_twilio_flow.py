@@ -90,13 +90,16 @@ def test_a_phrase_is_enrolled_and_verified_and_bad_answers_are_asked_again(phone
     heard = phone.ring(SILENCE, *says("ana", 1, 2, 3), path="/enrol?kind=phrase")
     assert "did not hear" in heard[2] and "next time" in heard[-1]
     assert "matches" in phone.ring(*says("ben", 1), SILENCE, *says("ana", 4))[-1]
+    accepted = next(e for e in server.verifier.history(phone.number) if e.action == "accept")
+    assert (accepted.reference, accepted.caller_id) == ("CA17", phone.number)
 
 
 def test_digits_are_enrolled_and_verified(phone, shared):
     owner = Speaker(shared / "speech/dev-digits-en", 0)
     heard = phone.ring(*[owner.say] * 6, path="/enrol")
     assert "one at a time" in heard[1] and "next time" in heard[-1]
-    assert "matches" in phone.ring(owner.say)[-1]
+    heard = phone.ring(owner.say_half, owner.say)
+    assert "only part" in heard[2] and "matches" in heard[-1]
 
 
 def test_a_narrow_miss_earns_a_second_utterance_even_after_a_retry(enrolled, server):

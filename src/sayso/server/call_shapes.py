@@ -10,12 +10,13 @@ from sayso.store.calls import CallState
 from sayso.verifier import Result
 from sayso.verifier.stream import MAX_PAUSE, MIN_PAUSE
 
-Action = Literal["verify", "enroll"]
+Action = Literal["verify", "enroll", "vouch"]
 
 
 class NewCall(DecisionOptions):
     profile: Text = Field(examples=["ana"])
     action: Action = "verify"
+    """`enroll` adds a take to an enrolment, and `vouch` to a finished profile, unchecked."""
     kind: Literal["phrase", "digits"] | None = None
     """To enrol: create the profile, with this kind of password, if there is none."""
     consent: Text | None = None

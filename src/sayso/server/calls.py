@@ -13,7 +13,8 @@ from fastapi import APIRouter, Form, Path, Request, Response
 from pydantic import BaseModel
 
 from sayso.errors import InvalidInput, SaysoError
-from sayso.server.access import Key, Voices, as_seen_by, require_enroller, stricter
+from sayso.policy.challenge import draw
+from sayso.server.access import Key, Voices, as_seen_by, require_admin, require_enroller, stricter
 from sayso.server.call_shapes import Action, Call, CallPlan, CreatedCall, NewCall, Outcome
 from sayso.server.live_call import ShuttingDown
 from sayso.server.monitoring import note_error
@@ -39,6 +40,8 @@ async def create_call(wanted: NewCall, key: Key, verifier: Voices, request: Requ
     """Get a token with which a stream can verify a caller, or add one take, once."""
     if wanted.action == "enroll":
         await require_enroller(key)
+    elif wanted.action == "vouch":
+        await require_admin(key)
     if request.app.state.switchboard.draining:
         raise ShuttingDown
     return await to_thread(_create, verifier, key, wanted)
@@ -103,6 +106,8 @@ def _prompt(verifier: Verifier, profile: Profile, action: Action) -> str | None:
         return profile.next_group
     if profile.kind != "digits":
         return None
+    if action == "vouch":
+        return draw()
     whole_call = calls.TOKEN_LIFE + calls.LONGEST_CALL + calls.GRACE
     return verifier.challenge(profile.name, valid_for=whole_call).digits
 

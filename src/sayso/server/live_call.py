@@ -8,6 +8,7 @@ from sayso.audio.spectrum import RATE
 from sayso.server.call_shapes import CallPlan, EnrolmentOutcome, Outcome
 from sayso.server.monitoring import RESULT_SECONDS, note_decision
 from sayso.server.problems import Problem, Refusal, describe
+from sayso.server.shapes import DecisionOptions
 from sayso.server.wire import BrokenFrame, Event, Hangup, Press, Sound
 from sayso.store.audit import acting
 from sayso.store.calls import LONGEST_CALL, CallRecord, CallState, end_call
@@ -65,7 +66,7 @@ class LiveCall:
             with suppress(TimeoutError):  # The line has stopped sending.
                 async with asyncio.timeout_at(0 if self._cut_off else deadline) as self._timer:
                     async for sound in self._sounds(events):
-                        stream = stream or self._open(sound.rate)
+                        stream = stream or await self._open(sound.rate)
                         if stream.rate != sound.rate:
                             raise BrokenFrame("the stream changed its rate")
                         if self._cut_off or stream.feed(sound.pcm):
@@ -77,7 +78,7 @@ class LiveCall:
             self._timer = None
         if self._cut_off:
             raise ShuttingDown
-        return stream or self._open(RATE)
+        return stream or await self._open(RATE)
 
     async def _sounds(self, events: AsyncIterator[Event]) -> AsyncIterator[Sound]:
         """Until the caller hangs up, or presses a key that stops the call."""
@@ -94,18 +95,20 @@ class LiveCall:
                 case _:
                     raise BrokenFrame("the stream started again")
 
-    def _open(self, rate: int) -> Stream:
+    async def _open(self, rate: int) -> Stream:
         plan = self._plan
-        return Stream(self._verifier, plan.profile, rate, prompt=plan.prompt, pause=plan.pause)
+        return await asyncio.to_thread(
+            Stream, self._verifier, plan.profile, rate, prompt=plan.prompt, pause=plan.pause
+        )
 
     def _conclude(self, stream: Stream) -> None:
         plan = self._plan
         if plan.action == "verify":
-            result = stream.verify(learn=plan.learn, security=plan.security, follows=plan.follows)
+            result = stream.verify(**plan.model_dump(include=set(DecisionOptions.model_fields)))
             note_decision(result)
             outcome = Outcome(result=result)
         else:
-            profile = stream.enroll()
+            profile = stream.enroll() if plan.action == "enroll" else stream.vouch()
             outcome = Outcome(
                 enrolment=EnrolmentOutcome(ready=profile.ready, takes_needed=profile.takes_needed)
             )
