@@ -27,11 +27,11 @@ from tests.server.frames import spoken
 from tests.server.speakers import Speaker, one_narrow_miss
 
 SILENCE = np.zeros(8000 * 11, np.int16)
-ECHO = spoken(examples.wrong_phrase("ben"))
+WRONG = spoken(examples.wrong_phrase("ben"))
 
 
-def says(voice, *takes):
-    return [spoken(examples.phrase(voice, take)) for take in takes]
+def says(*takes):
+    return [spoken(examples.phrase("ana", take)) for take in takes]
 
 
 class Bot(FrameProcessor):
@@ -52,7 +52,7 @@ class Bot(FrameProcessor):
             self.prompts.append(frame.text)
             assert not frame.append_to_context
             await self.push_frame(BotStartedSpeakingFrame(), FrameDirection.UPSTREAM)
-            await self.hear(ECHO)
+            await self.hear(WRONG)
             await self.push_frame(BotStoppedSpeakingFrame(), FrameDirection.UPSTREAM)
             await self.answer(self.answers.pop(0), frame.text)
         elif isinstance(frame, TextFrame):  # holds the pipeline open until the dialogue is over
@@ -61,7 +61,7 @@ class Bot(FrameProcessor):
 
     async def answer(self, answer, question):
         if callable(answer):
-            answer = np.pad(answer("".join(re.findall(r"\d", question))), (0, 16000))
+            answer = np.pad(answer("".join(re.findall(r"\d", question))), (0, 24000))
         await (self.hear if isinstance(answer, np.ndarray) else self.password.queue_frame)(answer)
 
     async def hear(self, samples):
@@ -102,9 +102,9 @@ def test_it_listens_once_the_bot_is_silent_and_the_transcriber_hears_nothing(ver
     def dialogue(password):
         return password.verify("ana", caller_id="+15550100")
 
-    bot = converse(verifier, *says("ana", 4), dialogue=dialogue, rate=rate)
+    bot = converse(verifier, *says(4), dialogue=dialogue, rate=rate)
     assert bot.outcome and bot.outcome.result.accepted
-    assert len(bot.transcribed) > 2 * len(ECHO) and not any(bot.transcribed)
+    assert len(bot.transcribed) > 2 * len(WRONG) and not any(bot.transcribed)
     assert verifier.history("ana")[0].caller_id == "+15550100"
 
 
@@ -115,14 +115,14 @@ def test_at_other_times_audio_passes(verifier):
 
 
 def test_it_asks_again(verifier):
-    bot = converse(verifier, SILENCE, *says("ben", 1), *says("ana", 4))
+    bot = converse(verifier, SILENCE, WRONG, *says(4))
     assert bot.outcome.status == "accepted"
     assert [prompt.split()[0] for prompt in bot.prompts] == ["Please", "Sorry,", "Once"]
 
 
 def test_a_narrow_miss_earns_a_second_utterance(verifier):
     with one_narrow_miss():
-        assert converse(verifier, *says("ana", 4, 5), tries=1).outcome
+        assert converse(verifier, *says(4, 5), tries=1).outcome
     assert verifier.history("ana")[0].detail.startswith("follows")
 
 
@@ -136,8 +136,8 @@ def test_the_ways_out(verifier):
     assert status(dialogue=lambda p: p.enroll("ana")) == "profile_exists"
     assert status(InputDTMFFrame(KeypadEntry.ZERO)) == "keypad"
     assert status(SILENCE[:80], time_limit=1) == "timeout"
-    assert status(*says("ben", 1, 2, 3)) == "too_many_tries"
-    assert status(*says("ben", 4, 5)) == status() == "locked"
+    assert status(*[WRONG] * 3) == "too_many_tries"
+    assert status(*[WRONG] * 2) == status() == "locked"
 
 
 def test_a_hang_up_ends_the_dialogue(verifier):

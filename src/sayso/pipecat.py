@@ -200,7 +200,8 @@ class VoicePassword(FrameProcessor):
         question = prompts.digits.format(digits=", ".join(digits)) if digits else prompts.phrase
         await self.push_frame(TTSSpeakFrame(f"{remark} {question}".strip(), False))
         open_stream = partial(Stream, self._verifier, name, prompt=digits)
-        stream, listening = None, False
+        stream: Stream | None = None
+        listening = False
         while True:
             patience = (stream.patience if stream else PATIENCE) + JITTER if listening else None
             match await self._hear(patience):

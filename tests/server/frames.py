@@ -17,7 +17,7 @@ from websockets.sync.client import connect
 from sayso.audio import read_audio
 
 
-def spoken(path, silence=2):
+def spoken(path, silence=3):
     return np.r_[read_audio(path).samples, np.zeros(8000 * silence, np.int16)]
 
 

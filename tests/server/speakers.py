@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from contextlib import contextmanager
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
 import soxr
 
 from sayso.corpus import read_corpus, read_segments
-from sayso.engine import judging
+from sayso.policy.decision import WRONG_SPEAKER
+from sayso.verifier import attempt
 
 
 class Speaker:
@@ -36,12 +38,14 @@ class Speaker:
 @contextmanager
 def one_narrow_miss():
     """Speech does not miss narrowly to order, so the next call's speaker score is made to."""
-    decide, misses = judging.decide, [0.1]
+    judge, misses = attempt.judge_spot, [0.1]
 
-    def lowered(scores, marks):
-        if misses:
-            scores["speaker"] = marks["speaker"] - misses.pop()
-        return decide(scores, marks)
+    def lowered(*arguments):
+        found = judge(*arguments)
+        if not misses:
+            return found
+        scores = found.scores | {"speaker": found.marks["speaker"] - misses.pop()}
+        return replace(found, scores=scores, verdict=WRONG_SPEAKER, learned=None)
 
-    with mock.patch.object(judging, "decide", lowered):
+    with mock.patch.object(attempt, "judge_spot", lowered):
         yield

@@ -63,13 +63,13 @@ def test_digits_are_enrolled_in_groups_of_five(server, admin, shared):
     while needed:
         call = admin.call(name, action="enroll", kind="digits", consent="form 7")
         asked.append(call["prompt"])
-        outcome = speak(server, call, np.pad(owner.say(call["prompt"]), (0, 16000)))
+        outcome = speak(server, call, np.pad(owner.say(call["prompt"]), (0, 24000)))
         needed = outcome["enrolment"]["takes_needed"]
     assert [len(set(group)) for group in asked] == [5] * 6
     assert min(Counter("".join(asked)).values()) >= 2
     assert admin.get(path(name)).json()["consent"] == "form 7"
     call = admin.call(name)
-    outcome = speak(server, call, np.pad(owner.say(call["prompt"]), (0, 16000)))
+    outcome = speak(server, call, np.pad(owner.say(call["prompt"]), (0, 24000)))
     assert outcome["result"]["decision"] == "accept"
 
 

@@ -20,10 +20,11 @@ from tests.server.speakers import Speaker, one_narrow_miss
 FLOW = Path(__file__).parents[2] / "examples/twilio_flow.py"
 AGENT = "+15550199"
 SILENCE = np.zeros(8000 * 11, np.int16)
+WRONG = spoken(examples.wrong_phrase("ben"))
 
 
-def says(voice, *takes):
-    return [spoken(examples.phrase(voice, take)) for take in takes]
+def says(*takes):
+    return [spoken(examples.phrase("ana", take)) for take in takes]
 
 
 class Phone:
@@ -47,7 +48,7 @@ class Phone:
 
     def _answer(self, token, answer, question):
         if callable(answer):
-            answer = np.pad(answer("".join(re.findall(r"\d", question))), (0, 16000))
+            answer = np.pad(answer("".join(re.findall(r"\d", question))), (0, 24000))
         if isinstance(answer, str):
             dial(self.server, "twilio", [*twilio(token, SILENCE[:800]), PRESS["twilio"](answer)])
         else:
@@ -87,9 +88,9 @@ def test_only_twilio_may_call_the_webhooks(phone):
 
 
 def test_a_phrase_is_enrolled_and_verified_and_bad_answers_are_asked_again(phone, server):
-    heard = phone.ring(SILENCE, *says("ana", 1, 2, 3), path="/enrol?kind=phrase")
+    heard = phone.ring(SILENCE, *says(1, 2, 3), path="/enrol?kind=phrase")
     assert "did not hear" in heard[2] and "next time" in heard[-1]
-    assert "matches" in phone.ring(*says("ben", 1), SILENCE, *says("ana", 4))[-1]
+    assert "matches" in phone.ring(WRONG, SILENCE, *says(4))[-1]
     accepted = next(e for e in server.verifier.history(phone.number) if e.action == "accept")
     assert (accepted.reference, accepted.caller_id) == ("CA17", phone.number)
 
@@ -104,7 +105,7 @@ def test_digits_are_enrolled_and_verified(phone, shared):
 
 def test_a_narrow_miss_earns_a_second_utterance_even_after_a_retry(enrolled, server):
     with one_narrow_miss():
-        assert "matches" in enrolled.ring(*says("ana", 4), SILENCE, *says("ana", 5))[-1]
+        assert "matches" in enrolled.ring(*says(4), SILENCE, *says(5))[-1]
     assert server.verifier.history(enrolled.number)[0].detail.startswith("follows")
 
 
@@ -120,8 +121,8 @@ def test_the_ways_out_to_an_agent(phone, admin, caplog):
     phone.settings["TIME_LIMIT"] = 0
     assert reason(SILENCE) == "timeout"
     phone.settings["TIME_LIMIT"] = 180
-    assert reason(*says("ben", 1, 2, 3)) == "too_many_tries"
-    assert reason(*says("ben", 4, 5)) == reason() == "locked"
+    assert reason(*[WRONG] * 3) == "too_many_tries"
+    assert reason(*[WRONG] * 2) == reason() == "locked"
     phone.settings["PATIENCE"], phone.settings["sayso"].base_url = (
         0.1,
         f"http://127.0.0.1:{free_port()}",
