@@ -6,6 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from tests.needs import need
 from tests.postgres import location, postgres  # noqa: F401
+from tests.talk import listener, readers  # noqa: F401
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -17,11 +17,13 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 __all__ = [  # noqa: F405
     "Audio",
     "Challenge",
+    "Conversation",
     "Decision",
     "EncoderInfo",
     "Event",
     "InvalidInput",
     "NoChallenge",
+    "NoEncoder",
     "NotEnrolled",
     "Profile",
     "ProfileExists",

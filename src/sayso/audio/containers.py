@@ -1,10 +1,12 @@
 """A file's bytes to samples, through PyAV, at the file's own rate and with all its channels."""
 
 import io
-from collections.abc import Iterator
+import math
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -57,18 +59,34 @@ class AudioFile:
     name: str = ""
 
 
+class _Nameless:
+    """FFmpeg would guess at a file's format from its name."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self.read, self.seek, self.tell = stream.read, stream.seek, stream.tell
+
+
 def decode(file: AudioFile, encoding: str | None, limit: Seconds) -> Audio:
     """Decode `file`, and stop with `too_long` as soon as it passes `limit`."""
-    if not file.data:
+    with closing(decode_windows(io.BytesIO(file.data), file.name, encoding, limit)) as windows:
+        return next(windows)
+
+
+def decode_windows(
+    stream: BinaryIO, name: str, encoding: str | None, limit: Seconds, window: Seconds = math.inf
+) -> Generator[Audio, None, None]:
+    """As `decode`, from a file that can seek, holding only `window` seconds at a time."""
+    if not (start := stream.read(max(map(len, HEADERS)))):
         raise UnusableAudio("the recording is empty", "no_speech")
-    name, options = None, _OPTIONS
-    if headerless := _headerless_format(file, encoding):
-        name, options = headerless[0], {**options, "sample_rate": str(headerless[1])}
+    stream.seek(0)
+    form, options = None, _OPTIONS
+    if headerless := _headerless_format(AudioFile(start, name), encoding):
+        form, options = headerless[0], {**options, "sample_rate": str(headerless[1])}
     try:
         with av.open(
-            io.BytesIO(file.data), "r", name, container_options=options, metadata_errors="ignore"
+            _Nameless(stream), "r", form, container_options=options, metadata_errors="ignore"
         ) as container:
-            return _join(_blocks(container), limit)
+            yield from _join(_blocks(container), limit, window)
     except av.FFmpegError as error:
         raise UnreadableAudio(_UNKNOWN, remedy=_NAME_THE_CODEC) from error
 
@@ -126,16 +144,20 @@ def _comfort_noise(background: NDArray[Any], seed: int) -> NDArray[Any]:
     return np.fft.irfft(spectrum * phases, axis=0).astype(np.float32)
 
 
-def _join(blocks: Iterator[Block], limit: Seconds) -> Audio:
-    kept, layouts, seconds = [], set(), 0.0
+def _join(blocks: Iterable[Block], limit: Seconds, window: Seconds) -> Iterator[Audio]:
+    kept: list[NDArray[Any]] = []
+    layouts, seconds, begun = set(), 0.0, 0.0
     for samples, rate in blocks:
         # Many channels at a studio's rate count for more than their time, which bounds memory.
         seconds += max(len(samples) / rate, samples.size / MAX_RATE, MIN_PACKET)
         check_duration(round(seconds, 6), limit)
-        kept.append(samples)
         layouts.add((rate, samples.shape[1], samples.dtype))
+        if len(layouts) > 1:
+            raise UnreadableAudio("its rate or channels change part of the way through")
+        if kept and seconds - begun > window:
+            yield Audio(np.concatenate(kept), rate)
+            kept, begun = [], seconds
+        kept.append(samples)
     if not kept:
         raise UnusableAudio("the recording is empty", "no_speech")
-    if len(layouts) > 1:
-        raise UnreadableAudio("its rate or channels change part of the way through")
-    return Audio(np.concatenate(kept), rate)
+    yield Audio(np.concatenate(kept), rate)

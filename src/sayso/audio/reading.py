@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 import soxr
@@ -45,7 +45,7 @@ def read_call(
         if isinstance(source, Audio):
             check_duration(source.seconds)
             return _caller(source, channel)
-        return _caller(decode(_load(source), encoding, MAX_SECONDS), channel)
+        return _caller(decode(load(source), encoding, MAX_SECONDS), channel)
 
 
 def restore(audio: Audio) -> Utterance:
@@ -72,7 +72,7 @@ def naming(source: Source) -> Iterator[None]:
         raise
 
 
-def _load(source: object) -> AudioFile:
+def load(source: object) -> AudioFile:
     if isinstance(source, str | os.PathLike):
         source = AudioFile(_read(source, MAX_BYTES + 1), os.fspath(source))
     elif isinstance(source, bytes | bytearray | memoryview):
@@ -86,10 +86,16 @@ def _load(source: object) -> AudioFile:
 
 
 def _read(path: str | os.PathLike[str], size: int) -> bytes:
-    # Python opens the file, so that FFmpeg never sees a name that it could take for a URL.
+    with opened(path) as file:
+        return file.read(size)
+
+
+@contextmanager
+def opened(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Python opens the file, so that FFmpeg never sees a name that it could take for a URL."""
     try:
         with Path(path).open("rb") as file:
-            return file.read(size)
+            yield file
     except OSError as error:
         raise UnreadableAudio(error.strerror or str(error)) from error
     except ValueError as error:
@@ -109,7 +115,7 @@ def resampled(audio: Audio, rate: int) -> Audio:
 
 def _caller(audio: Audio, channel: str | None, keep_wide: bool = True) -> Utterance:
     narrow = resampled(audio, RATE)
-    side = caller_channel(_columns(narrow), channel)
+    side = caller_channel(columns(narrow), channel)
     if keep_wide and audio.rate > RATE:
         wide = resampled(_side(audio, side), WIDE_RATE)
         if is_wideband(wide.samples):
@@ -117,9 +123,9 @@ def _caller(audio: Audio, channel: str | None, keep_wide: bool = True) -> Uttera
     return Utterance(_side(narrow, side))
 
 
-def _columns(audio: Audio) -> Ints:
+def columns(audio: Audio) -> Ints:
     return audio.samples.reshape(len(audio.samples), -1)
 
 
 def _side(audio: Audio, side: int) -> Audio:
-    return Audio(np.ascontiguousarray(_columns(audio)[:, side]), audio.rate)
+    return Audio(np.ascontiguousarray(columns(audio)[:, side]), audio.rate)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
-KINDS = {"phrase": "pass-phrase", "digits": "digits"}
+KINDS = {"phrase": "pass-phrase", "digits": "digits", "free": "free speech"}
 
 
 def print_json(value: object) -> None:
@@ -28,10 +28,16 @@ def print_result(result: Result) -> None:
     print(f"{result.decision} ({result.reason}): {result.message}")
     if result.speaker_threshold is None:
         return
-    print(
-        f"speaker score {_score(result.speaker_score)} (needs {_score(result.speaker_threshold)}), "
-        f"text score {_score(result.text_score)} (needs {_score(result.text_threshold)})"
+    scores = {
+        "speaker": (result.speaker_score, result.speaker_threshold),
+        "text": (result.text_score, result.text_threshold),
+    }
+    told = (
+        f"{n} score {_score(s)} (needs {_score(t)})"
+        for n, (s, t) in scores.items()
+        if t is not None
     )
+    print(*told, sep=", ")
     note = ", learned" if result.learned else ", borderline" if result.borderline else ""
     print(f"attempt {result.attempt}{note}")
 
@@ -129,6 +135,8 @@ def count(number: int, noun: str) -> str:
 
 def progress(profile: Profile) -> str:
     """What an unfinished enrolment lacks."""
+    if profile.speech_needed:
+        return f"{profile.speech_needed:g} more seconds of speech needed"
     digits = f", with the digits {profile.missing_digits}" if profile.missing_digits else ""
     return f"{count(profile.takes_needed, 'more take')} needed{digits}"
 

@@ -32,6 +32,9 @@ STATUS = {"accept": ExitStatus.DONE, "reject": ExitStatus.REJECTED, "retry": Exi
 def enroll(
     name: Name,
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Takes; three are needed.")],
+    free: Annotated[
+        bool, Option("--free", help="Free speech: about 20 s of any talk. Needs an encoder.")
+    ] = False,
     digits: Annotated[
         list[str] | None,
         Option("--digits", metavar="DIGITS", help="The digits said: once, or once a file."),
@@ -53,13 +56,14 @@ def enroll(
     store: options.Store = None,
     model: options.Model = None,
 ) -> None:
-    """Enrol a caller's pass-phrase or digits, from takes given at once or one by one."""
+    """Enrol a caller's pass-phrase, digits or free speech, at once or take by take."""
     from sayso.verifier import Verifier
 
     with Verifier(store, model=model) as verifier:
         profile = verifier.enroll(
             name,
             files,
+            free=free,
             digits=digits or None,
             phrase=phrase,
             language=language,

@@ -32,6 +32,9 @@ def score(
     cohort: Annotated[
         bool, Option(help="Treat the enrolment list as one store, or each model as alone in one.")
     ] = True,
+    free: Annotated[
+        bool, Option("--free", help="Enrol every model as free speech. Needs --encoder.")
+    ] = False,
     security: options.Security = "1%",
     language: options.Language = None,
     lexicon: options.Lexicon = None,
@@ -50,6 +53,7 @@ def score(
         model=model,
         encoder=encoder,
         cohort=cohort,
+        free=free,
         security=security,
         learn=learn,
         language=language,

@@ -6,10 +6,13 @@ from typing import Any
 from sayso.backend.backend import SPEAKER, Scores, TaskKind
 from sayso.backend.cohort import NO_COHORT, Cohort
 from sayso.backend.thresholds import STANDARD, Security
+from sayso.engine.encoder import ENCODER, NETWORK
 from sayso.engine.model import Model, Observation, Voiceprint
+from sayso.policy.conversation import allowance
 from sayso.policy.decision import Verdict, add_evidence, decide, is_borderline
 from sayso.policy.learning import Evidence, may_learn
 from sayso.scorers.base import Measures
+from sayso.units import Seconds
 from sayso.words.password import Take
 
 
@@ -22,6 +25,7 @@ class Task:
     security: Security = STANDARD
     learn: bool = False
     first: Scores | None = None  # of a borderline utterance that this one adds to
+    speech: Seconds = 0.0  # in a call of free speech, whose score allows for its length
 
     @staticmethod
     def of(prompt: str, **options: Any) -> "Task":
@@ -48,6 +52,10 @@ def judge(
     """`cohort` must not hold the caller whose voiceprint this is."""
     backend, measures = model.backend, model.measure(voiceprint, call, task.prompt, cohort)
     scores = backend.scores(task.kind, measures)
+    if task.speech:
+        members = len(cohort[f"{NETWORK}.narrow"])
+        doubt, blended = measures[f"{NETWORK}.doubt"], measures.get(f"{ENCODER}.ready", 0.0)
+        scores[SPEAKER] += allowance(task.speech, members, doubt, blended)
     if task.first:
         scores = add_evidence(task.first, scores)
     marks = backend.pass_marks(task.kind, task.security)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -42,10 +42,12 @@ class Lists:
     prompts: Ints
 
 
-def read_lists(enroll: Path, trials: Path) -> Lists:
+def read_lists(enroll: Path, trials: Path, free: bool = False) -> Lists:
+    """For `free` speech, the text is not read."""
     paths: dict[str, int] = {}
-    enrolments = list(_enrolments(read_table(enroll, REQUIRED), paths))
-    table = read_table(trials, REQUIRED)
+    enrolments = list(_enrolments(_with_text(read_table(enroll, REQUIRED), not free), paths))
+    whole = read_table(trials, REQUIRED)
+    table = _with_text(whole, not free)
     numbers = {enrolment.name: number for number, enrolment in enumerate(enrolments)}
 
     def model_number(name: str) -> int:
@@ -58,7 +60,11 @@ def read_lists(enroll: Path, trials: Path) -> Lists:
     _check_prompts(table, [enrolments[model] for model in models], texts)
     digits = [text if text.isdecimal() else "" for text in texts]
     recordings = _recordings(table, paths)
-    return Lists(table, enrolments, list(paths), digits, models, recordings, prompts)
+    return Lists(whole, enrolments, list(paths), digits, models, recordings, prompts)
+
+
+def _with_text(table: Table, kept: bool) -> Table:
+    return replace(table, columns={n: c for n, c in table.columns.items() if kept or n != "text"})
 
 
 def _enrolments(table: Table, paths: dict[str, int]) -> Iterator[ListedModel]:

@@ -13,9 +13,11 @@ import numpy as np
 from sayso.backend.cohort import choose
 from sayso.backend.thresholds import parse_security
 from sayso.engine.catalog import load_model
-from sayso.engine.encoder import with_encoder
+from sayso.engine.conversation import NoEncoder, free_model
+from sayso.engine.encoder import ENCODER, with_encoder
 from sayso.engine.encoder_files import read_encoder
 from sayso.engine.model import Model
+from sayso.errors import Remedy
 from sayso.evaluation import batches
 from sayso.evaluation.lists import Lists, read_lists
 from sayso.evaluation.shelf import Shelf, empty_shelf
@@ -58,6 +60,7 @@ def score(
     model: str | Path | Model | None = None,
     encoder: str | Path | None = None,
     cohort: bool = True,
+    free: bool = False,
     security: str | float = "1%",
     learn: bool = False,
     language: str | None = None,
@@ -71,16 +74,20 @@ def score(
 
     The enrolment list stands for a store, so its models are the cohort; without `cohort`, each is
     alone in a new store. Each recording is decoded and analysed once. The result is the
-    same for any `jobs` or `cluster`.
+    same for any `jobs` or `cluster`. With `free`, every model is free speech and no text is read.
     """
-    lists = read_lists(Path(enroll), Path(trials))
+    lists = read_lists(Path(enroll), Path(trials), free)
     others = [file for file in (model, lexicon, encoder) if isinstance(file, str | Path)]
     check_output(Path(output), chain([enroll, trials], others, lists.paths))
     loaded = load_model(model)
     if encoder:
         loaded = with_encoder(loaded, read_encoder(encoder))
+    if free:
+        if ENCODER not in loaded.scorers:
+            raise NoEncoder("free speech needs an encoder", remedy=Remedy("encoder", "give {}"))
+        loaded = free_model(loaded)
     members = choose(range(len(lists.enrolments))) if cohort and loaded.cohort_scorers else []
-    worker = Worker(loaded, parse_security(security), learn, channel, encoding)
+    worker = Worker(loaded, parse_security(security), learn, channel, encoding, free=free)
     candidates = _candidates(lists, members, language, Path(lexicon) if lexicon else None)
     with workers(jobs, cluster) as pool, empty_shelf() as features, empty_shelf() as voiceprints:
         run = _Run(lists, worker, pool, features, voiceprints, problems={})
@@ -208,4 +215,5 @@ def _verdict(scores: Sequence[float], accepted: bool) -> tuple[str, str, Decisio
     speaker, text = scores
     if math.isnan(speaker):
         return "", "", Decision.RETRY
-    return f"{speaker:.6f}", f"{text:.6f}", Decision.ACCEPT if accepted else Decision.REJECT
+    words = "" if math.isnan(text) else f"{text:.6f}"
+    return f"{speaker:.6f}", words, Decision.ACCEPT if accepted else Decision.REJECT

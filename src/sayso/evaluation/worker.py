@@ -5,6 +5,7 @@ import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
@@ -15,6 +16,7 @@ from sayso.backend.backend import SPEAKER, TEXT
 from sayso.backend.cohort import NO_COHORT, Cohort
 from sayso.backend.thresholds import Security
 from sayso.engine.call import Call
+from sayso.engine.conversation import as_takes, read_free_call, read_speech, speech_in
 from sayso.engine.judging import Judgement, Task
 from sayso.engine.model import Model, Voiceprint
 from sayso.engine.spotting import judge_spot, spot
@@ -49,7 +51,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`scores` is (trials, 2): speaker and text, or NaN for a retry. `accepted` is (trials,)."""
+    """`scores` is (trials, 2): speaker and text, or NaN for none. `accepted` is (trials,)."""
 
     scores: Floats
     accepted: Bools
@@ -67,6 +69,7 @@ class Worker:
     channel: str | None
     encoding: str | None
     cohort: Cohort = NO_COHORT
+    free: bool = False  # every model is free speech
 
     def extract(self, paths: Sequence[str]) -> list[Packed]:
         return [_pack(self._extract(path)) for path in paths]
@@ -100,7 +103,7 @@ class Worker:
             if isinstance(found, Problem):
                 problems.append(found)
                 continue
-            scores[row] = found.scores[SPEAKER], found.scores[TEXT]
+            scores[row] = found.scores[SPEAKER], found.scores.get(TEXT, np.nan)
             accepted[row] = found.verdict.accepted
             if found.learned:
                 voiceprints[model] = found.learned
@@ -112,7 +115,8 @@ class Worker:
         if isinstance(recording, bytes):
             return self._unpack(recording)
         try:
-            return Call.read(self.model, recording, self.channel, self.encoding)
+            read = read_free_call if self.free else Call.read
+            return read(self.model, recording, self.channel, self.encoding)
         except (UnusableAudio, UnreadableAudio) as error:
             if not Path(recording).is_file():  # it was there when the lists were read
                 raise InvalidInput(f"{recording}: a worker cannot find this file") from error
@@ -126,6 +130,8 @@ class Worker:
         return Call(self.model, Utterance(audio, wide), 0.0, path, features, usable)
 
     def _enroll(self, candidate: Candidate, calls: dict[int, Call | Problem]) -> Voiceprint:
+        if self.free:
+            return self._enroll_speech(candidate, [calls[take.data] for take in candidate.takes])
         if len(candidate.takes) < MIN_TAKES:
             raise RefusedEnrolment(f"it has {len(candidate.takes)} of the {MIN_TAKES} takes needed")
         check_digits(candidate.password, (take.digits for take in candidate.takes))
@@ -139,12 +145,24 @@ class Worker:
         observed = [Take(take.data.observe(), take.digits) for take in trimmed]
         return self.model.enroll(candidate.password, observed)
 
+    def _enroll_speech(self, candidate: Candidate, calls: list[Call | Problem]) -> Voiceprint:
+        """From as much as there is, so that what less speech is worth can be measured."""
+        excerpts = []
+        for call in calls:
+            if isinstance(call, Problem):
+                raise call
+            excerpts.append(read_speech(call.source, channel=self.channel, encoding=self.encoding))
+        takes = chain.from_iterable(as_takes(excerpts))
+        return self.model.enroll(candidate.password, [Take(self.model.extract(t)) for t in takes])
+
     def _judge(
         self, voiceprint: Voiceprint, call: Call | Problem, prompt: str, others: Cohort
     ) -> Judgement | Problem:
         if isinstance(call, Problem):
             return call
         task = Task.of(prompt, security=self.security, learn=self.learn)
+        if self.free:
+            task = replace(task, kind="free", speech=speech_in(call.utterance))
         try:
             found = judge_spot(voiceprint, spot(voiceprint, call, task), task, others)
         except UnusableAudio as error:

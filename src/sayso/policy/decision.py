@@ -42,11 +42,13 @@ class Verdict:
 
 
 MATCH = Verdict(Decision.ACCEPT, "match", "The voice and the words match.")
+VOICE_MATCH = Verdict(Decision.ACCEPT, "match", "The voice matches.")
 # One message, so that a stranger does not learn that he has guessed the pass-phrase.
 NO_MATCH = "The voice or the words do not match."
 WRONG_SPEAKER = Verdict(Decision.REJECT, "wrong_speaker", NO_MATCH)
 WRONG_TEXT = Verdict(Decision.REJECT, "wrong_text", NO_MATCH)
 REPLAY = Verdict(Decision.REJECT, "replay", "This is a recording of an earlier call.")
+MORE_SPEECH = Verdict(Decision.RETRY, "more_speech", "Please go on.")  # between a live call's looks
 
 
 def locked(wait: Seconds) -> Verdict:
@@ -70,7 +72,7 @@ def decide(scores: Scores, marks: Scores) -> Verdict:
         return WRONG_TEXT
     if short:
         return Verdict(Decision.REJECT, f"wrong_{min(short)}", NO_MATCH)
-    return MATCH
+    return MATCH if TEXT in marks else VOICE_MATCH
 
 
 def is_borderline(scores: Scores, marks: Scores) -> bool:

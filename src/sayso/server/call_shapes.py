@@ -9,6 +9,7 @@ from sayso.server.shapes import DecisionOptions, Text
 from sayso.store.calls import CallState
 from sayso.verifier import Result
 from sayso.verifier.stream import MAX_PAUSE, MIN_PAUSE
+from sayso.words.password import PasswordKind
 
 Action = Literal["verify", "enroll", "vouch"]
 
@@ -17,7 +18,7 @@ class NewCall(DecisionOptions):
     profile: Text = Field(examples=["ana"])
     action: Action = "verify"
     """`enroll` adds a take to an enrolment, and `vouch` to a finished profile, unchecked."""
-    kind: Literal["phrase", "digits"] | None = None
+    kind: PasswordKind | None = None
     """To enrol: create the profile, with this kind of password, if there is none."""
     consent: Text | None = None
     """With `kind`: your reference to the caller's consent."""
@@ -29,6 +30,7 @@ class NewCall(DecisionOptions):
 
 class CallPlan(NewCall):
     prompt: str | None
+    speech_needed: float | None = None  # if it is free speech; kept up to date during the call
 
 
 class EnrolmentOutcome(BaseModel):
@@ -51,6 +53,9 @@ class Call(Outcome):
     action: Action
     state: CallState
     prompt: str | None = Field(description="The digits to ask for, on a digits profile.")
+    speech_needed: float | None = Field(
+        description="Seconds of free speech wanted for the next decision, or to finish enrolling."
+    )
 
 
 class CreatedCall(Call):

@@ -12,8 +12,10 @@ from urllib.parse import quote, urlencode
 from fastapi import APIRouter, Form, Path, Request, Response
 from pydantic import BaseModel
 
+from sayso.engine.conversation import free_model
 from sayso.errors import InvalidInput, SaysoError
 from sayso.policy.challenge import draw
+from sayso.policy.conversation import LOOKS, VOUCHED_SPEECH
 from sayso.server.access import Key, Voices, as_seen_by, require_admin, require_enroller, stricter
 from sayso.server.call_shapes import Action, Call, CallPlan, CreatedCall, NewCall, Outcome
 from sayso.server.live_call import ShuttingDown
@@ -21,6 +23,7 @@ from sayso.server.monitoring import note_error
 from sayso.server.problems import Refusal, describe
 from sayso.store import ProfileExists, calls
 from sayso.store.api_keys import ApiKey, Role
+from sayso.units import Seconds
 from sayso.verifier import Profile, Verifier
 
 router = APIRouter(prefix="/v1", tags=["calls"])
@@ -81,6 +84,7 @@ def _create(verifier: Verifier, key: ApiKey, wanted: NewCall) -> CreatedCall:
     settled = {
         "security": stricter(verifier, wanted.security),
         "prompt": _prompt(verifier, profile, wanted.action),
+        "speech_needed": _speech_needed(verifier, profile, wanted.action),
     }
     plan = CallPlan.model_validate(wanted.model_dump() | settled)
     call, token = calls.create_call(verifier.store, key.id, profile.name, plan.model_dump_json())
@@ -112,6 +116,16 @@ def _prompt(verifier: Verifier, profile: Profile, action: Action) -> str | None:
     return verifier.challenge(profile.name, valid_for=whole_call).digits
 
 
+def _speech_needed(verifier: Verifier, profile: Profile, action: Action) -> Seconds | None:
+    is_enrolment = action == "enroll"
+    if ((is_enrolment and profile.replacement) or profile).kind != "free":
+        return None
+    free_model(verifier.model)  # so that no caller speaks in vain
+    if is_enrolment:
+        return profile.speech_needed
+    return LOOKS[0][0] if action == "verify" else VOUCHED_SPEECH
+
+
 def _view(call: calls.CallRecord, key: ApiKey) -> Call:
     plan = CallPlan.model_validate_json(call.request)
     outcome = Outcome.model_validate_json(call.outcome or "{}")
@@ -122,6 +136,7 @@ def _view(call: calls.CallRecord, key: ApiKey) -> Call:
         action=plan.action,
         state=call.state,
         prompt=plan.prompt,
+        speech_needed=plan.speech_needed,
         **dict(outcome),
     )
 

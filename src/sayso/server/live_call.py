@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from typing import Any
 
 from sayso.audio.spectrum import RATE
 from sayso.server.call_shapes import CallPlan, EnrolmentOutcome, Outcome
@@ -11,9 +12,9 @@ from sayso.server.problems import Problem, Refusal, describe
 from sayso.server.shapes import DecisionOptions
 from sayso.server.wire import BrokenFrame, Event, Hangup, Press, Sound
 from sayso.store.audit import acting
-from sayso.store.calls import LONGEST_CALL, CallRecord, CallState, end_call
+from sayso.store.calls import LONGEST_CALL, CallRecord, CallState, end_call, revise_call
 from sayso.units import Seconds
-from sayso.verifier import Verifier
+from sayso.verifier import Conversation, Verifier
 from sayso.verifier.stream import PATIENCE, Stream
 
 JITTER: Seconds = 1.0  # a line may fall this far behind before it is taken to be silent
@@ -58,18 +59,22 @@ class LiveCall:
     def _interrupted(self) -> bool:
         return any(key in self._plan.stop_keys for key in self._keypad)
 
-    async def _listen(self, events: AsyncIterator[Event]) -> Stream:
-        stream = None
+    @property
+    def _options(self) -> dict[str, Any]:
+        return self._plan.model_dump(include=set(DecisionOptions.model_fields))
+
+    async def _listen(self, events: AsyncIterator[Event]) -> Stream | Conversation:
+        stream: Stream | Conversation | None = None
         clock = asyncio.get_running_loop().time
         cutoff, deadline = clock() + LONGEST_CALL, clock() + PATIENCE
         try:
             with suppress(TimeoutError):  # The line has stopped sending.
                 async with asyncio.timeout_at(0 if self._cut_off else deadline) as self._timer:
                     async for sound in self._sounds(events):
-                        stream = stream or await self._open(sound.rate)
+                        stream = stream or await asyncio.to_thread(self._open, sound.rate)
                         if stream.rate != sound.rate:
                             raise BrokenFrame("the stream changed its rate")
-                        if self._cut_off or stream.feed(sound.pcm):
+                        if self._cut_off or (stream.feed(sound.pcm) and await self._ends(stream)):
                             break
                         wanted = min(clock() + stream.patience + JITTER, cutoff)
                         if abs(wanted - deadline) > JITTER / 4:  # not for every frame: it is dear
@@ -78,7 +83,7 @@ class LiveCall:
             self._timer = None
         if self._cut_off:
             raise ShuttingDown
-        return stream or await self._open(RATE)
+        return stream or await asyncio.to_thread(self._open, RATE)
 
     async def _sounds(self, events: AsyncIterator[Event]) -> AsyncIterator[Sound]:
         """Until the caller hangs up, or presses a key that stops the call."""
@@ -95,23 +100,42 @@ class LiveCall:
                 case _:
                     raise BrokenFrame("the stream started again")
 
-    async def _open(self, rate: int) -> Stream:
-        plan = self._plan
-        return await asyncio.to_thread(
-            Stream, self._verifier, plan.profile, rate, prompt=plan.prompt, pause=plan.pause
-        )
+    async def _ends(self, stream: Stream | Conversation) -> bool:
+        return isinstance(stream, Stream) or await asyncio.to_thread(self._look, stream)
 
-    def _conclude(self, stream: Stream) -> None:
+    def _look(self, conversation: Conversation) -> bool:
+        if not (ended := conversation.look()):
+            self._report(conversation.speech_needed)
+        return ended
+
+    def _report(self, speech_needed: Seconds) -> None:
+        plan = self._plan.model_copy(update={"speech_needed": speech_needed})
+        revise_call(self._verifier.store, self._id, plan.model_dump_json())
+
+    def _open(self, rate: int) -> Stream | Conversation:
         plan = self._plan
+        if plan.speech_needed is not None:
+            gather = None if plan.action == "verify" else plan.speech_needed
+            return Conversation(
+                self._verifier, plan.profile, rate, gather=gather, pause=plan.pause, **self._options
+            )
+        return Stream(self._verifier, plan.profile, rate, prompt=plan.prompt, pause=plan.pause)
+
+    def _conclude(self, stream: Stream | Conversation) -> None:
+        plan, speech_needed = self._plan, 0.0
         if plan.action == "verify":
-            result = stream.verify(**plan.model_dump(include=set(DecisionOptions.model_fields)))
+            options = self._options if isinstance(stream, Stream) else {}
+            result = stream.verify(**options)
             note_decision(result)
             outcome = Outcome(result=result)
         else:
             profile = stream.enroll() if plan.action == "enroll" else stream.vouch()
+            speech_needed = profile.speech_needed
             outcome = Outcome(
                 enrolment=EnrolmentOutcome(ready=profile.ready, takes_needed=profile.takes_needed)
             )
+        if isinstance(stream, Conversation):
+            self._report(speech_needed)
         self._record(CallState.DONE, outcome)
 
     def _give_up(self, state: CallState, problem: Problem | None = None) -> None:

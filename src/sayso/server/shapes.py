@@ -1,13 +1,14 @@
 """What clients send, and the replies that the verifier has no type for."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from sayso.store.listing import Filter
 from sayso.verifier import Profile
 from sayso.verifier.inputs import MAX_NOTE_LENGTH
+from sayso.words.password import PasswordKind
 
 MAX_PAGE = 500
 
@@ -25,7 +26,8 @@ class Strict(BaseModel):
 
 class NewProfile(Strict):
     name: Text = Field(examples=["ana"])
-    kind: Literal["phrase", "digits"] = "phrase"
+    kind: PasswordKind = "phrase"
+    """`free` is any speech, and needs an encoder."""
     phrase: Text | None = None
     """The words of the pass-phrase, if they are known. Needs `language`."""
     language: Text | None = None

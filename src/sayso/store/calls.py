@@ -53,7 +53,7 @@ _CALLS = select(calls, *_OWNER).join(profiles)
 _BY_TOKEN = _CALLS.where(_UNSPENT)
 _BY_ID = _CALLS.where(calls.c.id == bindparam("call"), calls.c.expires_at > bindparam("now"))
 _CLAIM = update(calls).where(_UNSPENT).values(state=CallState.LISTENING)
-_END = update(calls).where(calls.c.id == bindparam("call"))
+_UPDATE = update(calls).where(calls.c.id == bindparam("call"))
 
 
 def create_call(store: Store, key_id: str, name: str, request: str) -> tuple[CallRecord, str]:
@@ -88,11 +88,12 @@ def claim_call(store: Store, token: str) -> bool:
         return bool(connection.execute(_CLAIM, wanted).rowcount)
 
 
+def revise_call(store: Store, call_id: str, request: str) -> None:
+    _write(store, call_id, "request", request)
+
+
 def end_call(store: Store, call_id: str, state: CallState, outcome: str) -> None:
-    with store.write() as connection:
-        if row := _row(store, connection, call_id):
-            sealed = _seal(Cipher(store.profile_key(row)), outcome, f"call/{call_id}/outcome")
-            connection.execute(_END, {"call": call_id, "state": state, "outcome": sealed})
+    _write(store, call_id, "outcome", outcome, state=state)
 
 
 def find_call(store: Store, call_id: str) -> CallRecord | None:
@@ -106,6 +107,13 @@ def any_open(store: Store, created_from: float, created_until: float) -> bool:
     query = select(calls.c.id).where(created, calls.c.outcome.is_(None)).limit(1)
     with store.read() as connection:
         return connection.scalar(query) is not None
+
+
+def _write(store: Store, call_id: str, column: str, text: str, **plain: object) -> None:
+    with store.write() as connection:
+        if row := _row(store, connection, call_id):
+            sealed = _seal(Cipher(store.profile_key(row)), text, f"call/{call_id}/{column}")
+            connection.execute(_UPDATE, {"call": call_id, column: sealed, **plain})
 
 
 def _row(store: Store, connection: Connection, call_id: str) -> Row[Any] | None:

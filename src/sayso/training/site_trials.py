@@ -27,7 +27,7 @@ class StoredCaller:
 
 
 def read_callers(store: Store, most: int) -> list[StoredCaller]:
-    """A lasting sample of the enrolled callers."""
+    """A lasting sample of the callers with passwords: the fusion is fitted on short calls."""
 
     def read(transaction: ProfileTransaction) -> StoredCaller:
         caller = Caller(transaction)
@@ -45,7 +45,7 @@ def read_callers(store: Store, most: int) -> list[StoredCaller]:
     for name in first_enrolled(store, most, scatter).values():
         with suppress(UnknownProfile):  # deleted meanwhile
             callers.append(store.edit_ahead(name, read))
-    return callers
+    return [caller for caller in callers if caller.password.kind != "free"]
 
 
 def site_trials(callers: Sequence[StoredCaller]) -> list[TrialSet]:

@@ -1,6 +1,7 @@
 """The public object: it joins the engine, the policy and the store in one transaction."""
 
 from sayso.audio import Audio
+from sayso.engine.conversation import NoEncoder
 from sayso.policy.decision import Decision
 from sayso.policy.enrolment import RefusedEnrolment
 from sayso.store import Event, ProfileExists, StoreError, UnknownProfile, new_key
@@ -13,6 +14,7 @@ from sayso.verifier.answers import (
     TakeInfo,
     Word,
 )
+from sayso.verifier.conversation import Conversation
 from sayso.verifier.errors import NoChallenge, NotEnrolled, RequestReused, UnknownAttempt
 from sayso.verifier.registry import Registry
 from sayso.verifier.stats import Stats
@@ -22,10 +24,12 @@ from sayso.verifier.verifier import Verifier
 __all__ = [
     "Audio",
     "Challenge",
+    "Conversation",
     "Decision",
     "EncoderInfo",
     "Event",
     "NoChallenge",
+    "NoEncoder",
     "NotEnrolled",
     "Profile",
     "ProfileExists",

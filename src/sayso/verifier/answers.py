@@ -7,6 +7,7 @@ from typing import Literal
 from sayso.audio.spectrum import RATE
 from sayso.policy.decision import Decision
 from sayso.units import Seconds
+from sayso.words.password import PasswordKind
 
 Origin = Literal["enrolled", "learned", "confirmed", "vouched"]
 
@@ -73,7 +74,7 @@ class TakeInfo:
 class Replacement:
     """An enrolment that takes the place of a caller's present one when it is whole."""
 
-    kind: Literal["phrase", "digits"]
+    kind: PasswordKind
     phrase: str | None
     language: str | None
     takes: tuple[TakeInfo, ...]
@@ -85,7 +86,7 @@ class Profile:
     """A caller. While there is a `replacement`, the takes and digits needed are for that."""
 
     name: str
-    kind: Literal["phrase", "digits"]
+    kind: PasswordKind
     phrase: str | None
     language: str | None
     consent: str | None
@@ -101,6 +102,7 @@ class Profile:
     drifting: bool  # learning has stopped, because the learned takes lead away from the enrolment
     replacement: Replacement | None = None
     next_group: str | None = None  # as `next_digits`, but few enough to repeat by ear
+    speech_needed: Seconds = 0.0  # by an enrolment of free speech
 
 
 @dataclass(frozen=True)

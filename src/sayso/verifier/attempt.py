@@ -11,17 +11,20 @@ from sayso.backend.backend import SPEAKER, TEXT
 from sayso.backend.cohort import Cohort
 from sayso.backend.thresholds import Security
 from sayso.engine.call import Call
+from sayso.engine.conversation import free_model, repeats, speech_in
 from sayso.engine.judging import Judgement, Task
 from sayso.engine.model import Model, Voiceprint
 from sayso.engine.spotting import Spot, judge_spot, spot
 from sayso.errors import InvalidInput, UnusableAudio
 from sayso.policy import decision
+from sayso.policy.conversation import Look
 from sayso.policy.decision import Verdict
 from sayso.policy.lockout import Lockout
 from sayso.store.audit import Note
 from sayso.units import Seconds
 from sayso.verifier.answers import Result, TakeInfo, Word, moment
 from sayso.verifier.caller import Caller, new_id, to_pcm
+from sayso.verifier.enrolling import KINDS
 from sayso.verifier.errors import NoChallenge, UnknownAttempt
 from sayso.verifier.state import NearMiss
 
@@ -46,6 +49,12 @@ class Heard:
         found = replace(found, is_part=False) if replayed else found
         return Heard(found, mark if said is answer else fingerprint(said), replayed)
 
+    @staticmethod
+    def whole(call: Call, earlier: list[bytes]) -> "Heard":
+        """Of free speech."""
+        speech = call.utterance
+        return Heard(Spot(call, call), fingerprint(speech), repeats(speech, earlier))
+
     @property
     def audio(self) -> Audio:
         return self.spot.answer.utterance.widest
@@ -66,6 +75,7 @@ class Terms:
     follows: str | None
     align: bool
     note: Note
+    look: Look | None = None  # if it is free speech
 
 
 @dataclass(frozen=True)
@@ -82,6 +92,8 @@ class Attempt:
         Audio that could not be analysed comes as its verdict.
         """
         result = self._judge(call, self._prompt(), self._first())
+        if result.reason == decision.MORE_SPEECH.reason:
+            return result
         if result.speaker_threshold is None:
             self.caller.log_unjudged(result.decision.value, result.reason, self.terms.note, self.id)
             return result
@@ -101,9 +113,11 @@ class Attempt:
 
     def _prompt(self) -> str:
         name, terms = self.caller.transaction.name, self.terms
-        if self.caller.enrolment.password.kind == "phrase":
+        kind = self.caller.enrolment.password.kind
+        check_hearing(self.caller, self.model, is_free=terms.look is not None)
+        if kind != "digits":
             if terms.prompt or terms.challenge:
-                raise InvalidInput(f"{name!r} has a pass-phrase, so there is no prompt to give")
+                raise InvalidInput(f"{name!r} has {KINDS[kind]}, so there is no prompt to give")
             return ""
         if terms.prompt:
             return terms.prompt
@@ -128,11 +142,12 @@ class Attempt:
         """Unusable audio and a locked profile change nothing, and give no scores away."""
         if isinstance(call, Verdict):
             return self._result(call, prompt)
-        if wait := self.caller.state.lockout.wait(self.caller.now):
+        if (wait := self.caller.state.lockout.wait(self.caller.now)) and not self._has_failed:
             return self._result(decision.locked(wait), prompt)
         state, voiceprint = self.caller.state, self.caller.voiceprint(self.model)
         earlier = [*self.caller.fingerprints.values(), *([first.fingerprint] if first else [])]
-        heard = Heard.of(voiceprint, call, prompt, earlier)
+        look = self.terms.look
+        heard = Heard.whole(call, earlier) if look else Heard.of(voiceprint, call, prompt, earlier)
         replayed = heard.replayed
         task = Task.of(
             prompt,
@@ -140,12 +155,19 @@ class Attempt:
             learn=self.terms.learn and not (replayed or state.drifting),
             first=first and first.scores,
         )
+        if look:
+            security, speech = task.security * look.share, speech_in(call.utterance)
+            task = replace(task, kind="free", security=security, speech=speech)
         others = self.cohort.without(self.caller.transaction.name)
         try:
             found = judge_spot(voiceprint, heard.spot, task, others)
         except UnusableAudio as error:
             return self._result(decision.retry(error), prompt)
         verdict = decision.REPLAY if replayed else found.verdict
+        shortfall = found.marks[SPEAKER] - found.scores[SPEAKER]
+        if look and verdict == decision.WRONG_SPEAKER and not look.settles(shortfall):
+            self._fail()
+            return self._result(decision.MORE_SPEECH, prompt)
 
         state.challenges = state.challenges.after_attempt(prompt, verdict.accepted)
         state.near_miss = None
@@ -181,9 +203,18 @@ class Attempt:
 
     def _reject(self, call: Heard, found: Judgement, may_follow: bool) -> None:
         state, now = self.caller.state, self.caller.now
-        state.lockout = state.lockout.after_failure(now)
+        self._fail()
         if found.borderline and may_follow and not state.lockout.wait(now):
             state.near_miss = NearMiss(self.id, found.scores, call.fingerprint, now + SECOND_CHANCE)
+
+    @property
+    def _has_failed(self) -> bool:
+        """An earlier look at this call was its failure, and must not lock the rest of it out."""
+        return self.terms.look is not None and not self.terms.look.is_first
+
+    def _fail(self) -> None:
+        if not self._has_failed:
+            self.caller.state.lockout = self.caller.state.lockout.after_failure(self.caller.now)
 
     def _result(self, verdict: Verdict, prompt: str) -> Result:
         wait = self.caller.state.lockout.wait(self.caller.now)
@@ -200,6 +231,15 @@ class Attempt:
         texts = list(prompt) or ["pass-phrase"]  # the phrase itself is a secret
         spans = zip(texts, self.model.align(voiceprint, call.observe(), prompt), strict=False)
         return tuple(Word(text, call.start + on, call.start + off) for text, (on, off) in spans)
+
+
+def check_hearing(caller: Caller, model: Model, is_free: bool) -> None:
+    """A call is read as free speech, or not, before its profile is opened."""
+    if (caller.enrolment.password.kind == "free") == is_free:
+        return
+    if not is_free:
+        free_model(model)  # The likely cause is that the encoder has been removed.
+    raise InvalidInput(f"{caller.transaction.name!r} has another kind of profile; try again")
 
 
 def finite(score: float) -> float | None:

@@ -15,6 +15,7 @@ from sayso.audio.fingerprint import fingerprint, read_contour
 from sayso.audio.reading import restore
 from sayso.engine.model import Model, Observation, Voiceprint
 from sayso.policy.learning import MAX_LEARNED, MAX_STORED, is_drifting
+from sayso.scorers.aligner import Aligner
 from sayso.scorers.base import Adapted
 from sayso.store import Kind, ProfileTransaction
 from sayso.store.audit import Note
@@ -109,6 +110,7 @@ class Caller:
 
     def voiceprint(self, model: Model) -> Voiceprint:
         """Each scorer's cached template, or else one rebuilt from the takes."""
+        model = self._suited(model)
         templates = cached_templates(model, self.transaction.get_all(Kind.VOICEPRINT))
         if missing := [name for name in model.scorers if name not in templates]:
             templates |= self._rebuild(model.only(missing)).templates
@@ -144,6 +146,7 @@ class Caller:
                 f"last {HOLD // 60:g} minutes"
             )
         take, pcm = msgspec.msgpack.decode(held, type=tuple[TakeInfo, bytes])
+        model = self._suited(model)
         call = Take(model.extract(from_pcm(pcm, take.rate)), take.digits)
         confirmed = replace(take, origin="confirmed", added_at=moment(self.now))
         self.transaction.drop(Kind.HELD, attempt)
@@ -153,7 +156,7 @@ class Caller:
     def unlearn(self, model: Model, takes: Sequence[TakeInfo]) -> None:
         if takes:
             self._drop(takes)
-            self.cache(model, self._rebuild(model))
+            self.cache(model, self._rebuild(self._suited(model)))
             self.transaction.log("undo", detail=" ".join(take.id for take in takes))
 
     @cached_property
@@ -174,6 +177,12 @@ class Caller:
         forgotten = set([key for key in known if key not in takes][:-REMEMBERED_CALLS])
         self.fingerprints = {key: mark for key, mark in known.items() if key not in forgotten}
         self.transaction.put(Kind.FINGERPRINTS, "", msgspec.msgpack.encode(self.fingerprints))
+
+    def _suited(self, model: Model) -> Model:
+        """Free speech has no templates of words."""
+        if self.enrolment.password.kind != "free":
+            return model
+        return model.only([n for n, each in model.scorers.items() if not isinstance(each, Aligner)])
 
     def _rebuild(self, model: Model) -> Voiceprint:
         def extract(take: TakeInfo) -> Take[Observation]:

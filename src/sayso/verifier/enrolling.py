@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from sayso.audio import Utterance
 from sayso.audio.fingerprint import fingerprint
 from sayso.audio.reading import naming
 from sayso.engine.agreement import check_agreement
 from sayso.engine.call import Call
+from sayso.engine.conversation import check_recordings, free_model
 from sayso.engine.model import Model, Voiceprint
 from sayso.engine.trimming import trim_takes
 from sayso.errors import InvalidInput, Remedy
 from sayso.policy import enrolment as rules
+from sayso.policy.conversation import speech_needed
 from sayso.policy.enrolment import MIN_TAKES, RefusedEnrolment
 from sayso.store import Kind, ProfileExists
 from sayso.units import Seconds
@@ -23,6 +26,7 @@ from sayso.words.password import Password, Take
 MAX_TAKES = 30  # room for each digit three times, one to a take
 REPLACEMENT_LIFETIME: Seconds = 24 * 3600  # after which an unfinished one is forgotten
 ENROL_ANEW = Remedy("replace", "use {} to enrol anew")
+KINDS = {"phrase": "a pass-phrase", "digits": "digits", "free": "free speech"}
 
 
 class Overtaken(Exception):
@@ -36,6 +40,7 @@ class Recording:
     utterance: Utterance
     digits: str
     label: str = ""
+    source: int = 0  # the place of the recording that it was cut from, if it is free speech
 
     def as_take(self, now: float) -> TakeInfo:
         audio = self.utterance.widest
@@ -56,6 +61,8 @@ class Order:
     @property
     def stands_alone(self) -> bool:
         """Whether this starts an enrolment, where fewer takes would go on with one."""
+        if self.password.kind == "free":
+            return not self.recordings or not _speech_needed(self.recordings)
         return not 0 < len(self.recordings) < MIN_TAKES
 
     def fits(self, draft: Enrolment) -> bool:
@@ -77,7 +84,7 @@ class Order:
         if state.draft and not self.recordings:
             raise ProfileExists(f"{name!r} is being enrolled", remedy=ENROL_ANEW)
         if state.draft and not self.fits(state.draft):
-            begun = "digits" if state.draft.password.kind == "digits" else "a pass-phrase"
+            begun = KINDS[state.draft.password.kind]
             raise InvalidInput(
                 f"the enrolment of {name!r} began with {begun}, and this take is described "
                 "differently; describe it in the same way",
@@ -122,6 +129,8 @@ class Plan:
         """Refuse bad takes, and return the enrolment if it is whole."""
         password, recordings = (self.draft or self.order).password, self.recordings
         digits = [recording.digits for recording in recordings]
+        if password.kind == "free":
+            return self._check_speech(free_model(model), password)
         if len(recordings) > MAX_TAKES:
             raise InvalidInput(f"an enrolment has at most {MAX_TAKES} takes; begin a new one")
         if len(self.order.recordings) >= MIN_TAKES:
@@ -182,6 +191,20 @@ class Plan:
         message = f"{refusal}; {outcome}; takes needed: {caller.state.draft.takes_needed}"
         return RefusedEnrolment(message, refusal.reason, refusal.take)
 
+    def _check_speech(self, model: Model, password: Password) -> Finished | None:
+        """The earlier takes count as one recording, since they agree already."""
+        earlier = [list(self.earlier)] if self.earlier else []
+        added = [list(takes) for _, takes in groupby(self.order.recordings, lambda it: it.source)]
+        names = ["the earlier speech"] * len(earlier)
+        names += [takes[0].label or f"recording {n}" for n, takes in enumerate(added, 1)]
+        sources = [[each.utterance for each in takes] for takes in earlier + added]
+        if added:
+            check_recordings(model, sources, names, checked=len(earlier))
+        if _speech_needed(self.recordings):
+            return None
+        takes = [Take(model.extract(each.utterance)) for each in self.recordings]
+        return Finished(model.enroll(password, takes), self.recordings)
+
     def _begin(self, caller: Caller) -> Enrolment:
         caller.transaction.clear(Kind.DRAFT)
         if not (old := caller.state.active):
@@ -201,3 +224,7 @@ class Plan:
         active, old = replace(draft, takes=tuple(takes), expires_at=None), caller.state
         caller.state = State(old.created_at, active, challenges=old.challenges)
         caller.remember(marks)
+
+
+def _speech_needed(recordings: Sequence[Recording]) -> Seconds:
+    return speech_needed(each.utterance.widest.seconds for each in recordings)

@@ -3,18 +3,24 @@
 import os
 import unicodedata
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TypeAlias, get_args
 
 from sayso.audio import AudioFile, Source, Utterance, check_quality
 from sayso.audio.reading import naming, read_call
 from sayso.audio.repair import repair, without_echo
+from sayso.engine.conversation import as_takes, free_model, read_speech
+from sayso.engine.model import Model
 from sayso.errors import InvalidInput
 from sayso.store.audit import Note
 from sayso.verifier.enrolling import MAX_TAKES, Recording
-from sayso.words.password import parse_digits
+from sayso.words.password import Password, PasswordKind, parse_digits
 
 MAX_NAME_LENGTH = 200  # characters
 MAX_CONSENT_LENGTH = 1000
 MAX_NOTE_LENGTH = 200
+
+Takes: TypeAlias = Source | Utterance | Iterable[Source | Utterance]
 
 
 def profile_name(name: str) -> str:
@@ -38,6 +44,39 @@ def checked_note(reference: str | None, caller_id: str | None) -> Note:
     return Note(checked(reference, "a reference"), checked(caller_id, "a caller id"))
 
 
+def kind_of(digits: str | Sequence[str] | None, free: bool) -> PasswordKind:
+    if free and digits is not None:
+        raise InvalidInput("free speech has no set words, and so no digits")
+    return "free" if free else "phrase" if digits is None else "digits"
+
+
+def password_of(
+    kind: PasswordKind,
+    phrase: str | None,
+    language: str | None,
+    lexicon: str | os.PathLike[str] | None,
+) -> Password:
+    from sayso.words.pronounce import make_password
+
+    if kind not in get_args(PasswordKind):
+        raise InvalidInput(f'the kind of password is "phrase", "digits" or "free", not {kind!r}')
+    return make_password(kind, phrase, language, Path(lexicon) if lexicon else None)
+
+
+def read_recordings(
+    model: Model,
+    password: Password,
+    takes: Takes,
+    digits: str | Sequence[str] | None,
+    channel: str | None,
+    encoding: str | None,
+) -> list[Recording]:
+    if password.kind != "free":
+        return read_takes(takes, digits, channel, encoding)
+    free_model(model)  # before an hour of audio is read
+    return read_free_takes(takes, channel, encoding)
+
+
 def read_take(audio: Source | Utterance, channel: str | None, encoding: str | None) -> Utterance:
     """Without the prompt's echo, which would make takes look like copies."""
     label = _file_name(audio)
@@ -50,25 +89,41 @@ def read_take(audio: Source | Utterance, channel: str | None, encoding: str | No
 
 
 def read_takes(
-    takes: Source | Utterance | Iterable[Source | Utterance],
+    takes: Takes,
     digits: str | Sequence[str] | None,
     channel: str | None,
     encoding: str | None,
 ) -> list[Recording]:
     """Pair each take with its digits. An error names the file, or else the take's place."""
-    sources: list[Source | Utterance]
-    if isinstance(takes, str | bytes) or not isinstance(takes, Iterable):
-        sources = [takes]
-    else:
-        sources = list(takes)
-    if not 1 <= len(sources) <= MAX_TAKES:
-        raise InvalidInput(f"give 1 to {MAX_TAKES} takes, not {len(sources)}")
+    sources = _sources(takes)
     recordings: list[Recording] = []
     for source, said in zip(sources, _digits_of_each(digits, len(sources)), strict=True):
         label = _file_name(source)
         with naming("" if label or len(sources) == 1 else f"take {len(recordings) + 1}"):
             recordings.append(Recording(read_take(source, channel, encoding), said, label))
     return recordings
+
+
+def read_free_takes(takes: Takes, channel: str | None, encoding: str | None) -> list[Recording]:
+    """The takes that are cut from recordings of free speech."""
+    sources, excerpts = _sources(takes), []
+    for number, source in enumerate(sources, 1):
+        with naming("" if _file_name(source) or len(sources) == 1 else f"recording {number}"):
+            excerpts.append(read_speech(source, channel=channel, encoding=encoding))
+    return [
+        Recording(take, "", _file_name(sources[place]), place)
+        for place, some in enumerate(as_takes(excerpts))
+        for take in some
+    ]
+
+
+def _sources(takes: Takes) -> list[Source | Utterance]:
+    if isinstance(takes, str | bytes) or not isinstance(takes, Iterable):
+        return [takes]
+    sources = list(takes)
+    if not 1 <= len(sources) <= MAX_TAKES:
+        raise InvalidInput(f"give 1 to {MAX_TAKES} takes, not {len(sources)}")
+    return sources
 
 
 def _digits_of_each(digits: str | Sequence[str] | None, count: int) -> list[str]:

@@ -58,7 +58,7 @@ class Listener:
         with suppress(SaysoError):
             name = profile_name(name)
             state = State.from_bytes(verifier.store.view(name)[0], verifier.store.clock())
-            if state.active and (state.active.password.kind == "digits") == bool(prompt):
+            if state.active and state.active.password.kind == ("digits" if prompt else "phrase"):
                 return Listener(model, prompt, _voiceprint(verifier, name), bool(state.draft))
         return Listener(model, prompt)
 

@@ -154,7 +154,7 @@ class Registry:
 
         def issue(caller: Caller) -> Challenge:
             if caller.enrolment.password.kind != "digits":
-                raise InvalidInput(f"{name!r} has a pass-phrase, and so needs no challenge")
+                raise InvalidInput(f"{name!r} was not enrolled with digits, so needs no challenge")
             old = caller.state.challenges
             issued = caller.state.challenges = old.issue(
                 caller.now, caller.enrolment.digits, valid_for

@@ -11,6 +11,7 @@ import msgspec
 
 from sayso.backend.backend import Scores
 from sayso.policy.challenge import Challenges
+from sayso.policy.conversation import speech_needed
 from sayso.policy.enrolment import MIN_TAKES, missing_digits
 from sayso.policy.learning import DRIFT_RUN, Evidence
 from sayso.policy.lockout import Lockout
@@ -64,7 +65,14 @@ class Enrolment:
         return min(ENROLMENT_GROUPS, key=self.digits.count)
 
     @property
+    def speech_needed(self) -> Seconds:
+        is_free = self.password.kind == "free"
+        return speech_needed(take.seconds for take in self.takes) if is_free else 0.0
+
+    @property
     def takes_needed(self) -> int:
+        if self.password.kind == "free":
+            return int(self.speech_needed > 0)
         return max(MIN_TAKES - len(self.takes), 1 if self.missing_digits else 0)
 
 
@@ -139,5 +147,6 @@ class State:
             locked_until=moment(now + wait) if wait else None,
             drifting=self.drifting,
             replacement=self.replacement,
+            speech_needed=pending.speech_needed,
             next_group=self.draft.next_group if self.draft else None,
         )

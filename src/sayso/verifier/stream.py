@@ -25,6 +25,19 @@ MIN_PAUSE, MAX_PAUSE = 0.3, 5.0
 LONGEST_SEARCHED: Seconds = 20.0  # of talk: searching more would hold up the event loop
 
 
+def checked_pause(pause: Seconds) -> Seconds:
+    if not MIN_PAUSE <= pause <= MAX_PAUSE:
+        raise InvalidInput(f"pause must be from {MIN_PAUSE} to {MAX_PAUSE} s, not {pause}")
+    return pause
+
+
+def pcm_bytes(pcm: bytes | memoryview | Ints) -> bytes:
+    chunk = pcm.data if isinstance(pcm, np.ndarray) else memoryview(pcm)
+    if chunk.format not in ("B", "h", "<h") or chunk.ndim != 1:
+        raise InvalidInput("a stream takes mono 16-bit PCM, as bytes or an int16 array")
+    return chunk.tobytes()
+
+
 class Stream:
     """One answer in a live call: `feed` it until it has ended, then `verify`, `enroll` or `vouch`.
 
@@ -45,9 +58,7 @@ class Stream:
         pause: Seconds | None = None,
     ) -> None:
         check_layout(rate, channels=1)
-        longest = HESITATION if pause is None else pause
-        if not MIN_PAUSE <= longest <= MAX_PAUSE:
-            raise InvalidInput(f"pause must be from {MIN_PAUSE} to {MAX_PAUSE} s, not {pause}")
+        longest = HESITATION if pause is None else checked_pause(pause)
         self.rate = rate
         self.ended = False
         self._verifier, self._name, self._prompt = verifier, name, prompt
@@ -75,11 +86,9 @@ class Stream:
 
     def feed(self, pcm: bytes | memoryview | Ints) -> bool:
         """Add mono 16-bit PCM, of any length, and say whether the stream has ended."""
-        chunk = pcm.data if isinstance(pcm, np.ndarray) else memoryview(pcm)
-        if chunk.format not in ("B", "h", "<h") or chunk.ndim != 1:
-            raise InvalidInput("a stream takes mono 16-bit PCM, as bytes or an int16 array")
+        chunk = pcm_bytes(pcm)
         if not self.ended:
-            self._endpointer.push(chunk.tobytes())
+            self._endpointer.push(chunk)
             self.ended = self._listen()
         return self.ended
 

@@ -2,21 +2,24 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from sayso.audio import Source, Utterance
+from sayso.audio.excerpt import Excerpt
 from sayso.backend.thresholds import parse_security
 from sayso.engine.call import Call
 from sayso.engine.catalog import load_model
+from sayso.engine.conversation import Speech, free_model, read_free_call
+from sayso.engine.encoder import ENCODER
 from sayso.engine.model import Model
 from sayso.errors import InvalidInput, UnusableAudio
 from sayso.policy import decision
+from sayso.policy.conversation import Look
 from sayso.policy.enrolment import RefusedEnrolment
 from sayso.store import UnknownProfile
 from sayso.verifier.answers import EncoderInfo, Profile, Result
@@ -24,17 +27,20 @@ from sayso.verifier.attempt import Attempt, Terms
 from sayso.verifier.caller import Caller, to_pcm
 from sayso.verifier.enrolling import Order, Overtaken, Plan
 from sayso.verifier.inputs import (
+    Takes,
     checked_note,
     consent_reference,
+    kind_of,
+    password_of,
     profile_name,
-    read_takes,
+    read_recordings,
 )
 from sayso.verifier.registry import Registry
 from sayso.verifier.requests import Request
 from sayso.verifier.site import Site
 from sayso.verifier.stats import Stats
 from sayso.verifier.vouching import vouch
-from sayso.words.password import Password, parse_digits
+from sayso.words.password import Password, PasswordKind, parse_digits
 
 
 class Verifier(Registry):
@@ -76,8 +82,9 @@ class Verifier(Registry):
     def enroll(
         self,
         name: str,
-        takes: Source | Utterance | Iterable[Source | Utterance],
+        takes: Takes,
         *,
+        free: bool = False,
         digits: str | Sequence[str] | None = None,
         phrase: str | None = None,
         language: str | None = None,
@@ -92,17 +99,19 @@ class Verifier(Registry):
 
         `digits` is what all the takes say, or what each one does; without it they say a
         pass-phrase. With `replace`, the old voiceprint serves until the new one is whole.
+
+        With `free` they are recordings of any talk, of up to an hour each, and about 20 seconds of
+        it make an enrolment. That needs an encoder.
         """
-        kind: Literal["phrase", "digits"] = "phrase" if digits is None else "digits"
-        password = _password(kind, phrase, language, lexicon)
-        recordings = read_takes(takes, digits, channel, encoding)
+        password = password_of(kind_of(digits, free), phrase, language, lexicon)
+        recordings = read_recordings(self.model, password, takes, digits, channel, encoding)
         order = Order(password, recordings, consent_reference(consent), replace)
         return self._enroll(name, order, request_id, create=True)
 
     def create(
         self,
         name: str,
-        kind: Literal["phrase", "digits"] = "phrase",
+        kind: PasswordKind = "phrase",
         *,
         phrase: str | None = None,
         language: str | None = None,
@@ -112,7 +121,7 @@ class Verifier(Registry):
         request_id: str | None = None,
     ) -> Profile:
         """Begin an enrolment, for `add_take` to fill."""
-        password = _password(kind, phrase, language, lexicon)
+        password = password_of(kind, phrase, language, lexicon)
         order = Order(password, (), consent_reference(consent), replace)
         return self._enroll(name, order, request_id, create=True)
 
@@ -127,9 +136,10 @@ class Verifier(Registry):
         request_id: str | None = None,
     ) -> Profile:
         """Add a take to an enrolment that has begun."""
-        password = Password("phrase" if digits is None else "digits")
-        order = Order(password, read_takes([audio], digits, channel, encoding))
-        return self._enroll(name, order, request_id, create=False)
+        profile = self.profile(name)
+        password = Password(kind_of(digits, (profile.replacement or profile).kind == "free"))
+        recordings = read_recordings(self.model, password, [audio], digits, channel, encoding)
+        return self._enroll(name, Order(password, recordings), request_id, create=False)
 
     def vouch(
         self,
@@ -147,16 +157,21 @@ class Verifier(Registry):
         """
         said = "" if digits is None else parse_digits(str(digits))
         model, cohort = self.site.current()
-        call = Call.read(model, audio, channel, encoding)
+        if is_free := self._is_free(name, model):
+            model = free_model(model)
+        call = (read_free_call if is_free else Call.read)(model, audio, channel, encoding)
         request = Request(request_id, Profile, "vouch", said, to_pcm(call.utterance))
         return self._change(
-            name, lambda caller: vouch(caller, model, cohort, call, said), request, ahead=True
+            name,
+            lambda caller: vouch(caller, model, cohort, call, said, is_free),
+            request,
+            ahead=True,
         )
 
     def verify(
         self,
         name: str,
-        audio: Source | Utterance,
+        audio: Speech,
         *,
         prompt: str | None = None,
         challenge: str | None = None,
@@ -169,6 +184,7 @@ class Verifier(Registry):
         channel: str | None = None,
         encoding: str | None = None,
         request_id: str | None = None,
+        look: Look | None = None,
     ) -> Result:
         """Accept or reject a call, or ask for it again.
 
@@ -176,9 +192,13 @@ class Verifier(Registry):
         given. `prompt` is for digits that the application drew itself: never take it from the
         caller. `follows` adds the evidence of a borderline attempt, and `align` fills `words`.
         `reference`, such as a ticket, and `caller_id` go to the audit log, encrypted.
+        `look` is for `Conversation` alone.
         """
         if prompt is not None and challenge is not None:
             raise InvalidInput("give a prompt or a challenge, not both")
+        model, cohort = self.site.current()
+        if look or self._is_free(name, model):
+            model, look = free_model(model), look or Look()
         terms = Terms(
             security=self.security if security is None else parse_security(security),
             prompt=None if prompt is None else parse_digits(str(prompt)),
@@ -187,11 +207,14 @@ class Verifier(Registry):
             follows=follows,
             align=align,
             note=checked_note(reference, caller_id),
+            look=look,
         )
-        model, cohort = self.site.current()
         call: Call | decision.Verdict
         try:
-            call = Call.read(model, audio, channel, encoding)
+            if look or isinstance(audio, Excerpt):
+                call = read_free_call(model, audio, channel, encoding)
+            else:
+                call = Call.read(model, audio, channel, encoding)
             request = Request(request_id, Result, "verify", terms, to_pcm(call.utterance))
         except UnusableAudio as error:  # If kept, it would hold this frame, and so the audio.
             call, request = decision.retry(error), None
@@ -260,6 +283,12 @@ class Verifier(Registry):
         self.site.current()  # builds the cohort's templates now, so that no call waits for that
         return info
 
+    def _is_free(self, name: str, model: Model) -> bool:
+        """Without an encoder, the profile is not read twice only to be refused."""
+        with suppress(UnknownProfile):
+            return ENCODER in model.scorers and self.profile(name).kind == "free"
+        return False
+
     def _enroll(self, name: str, order: Order, request_id: str | None, create: bool) -> Profile:
         """Check the takes outside the lock, and start again if others were added meanwhile."""
         takes = [(to_pcm(each.utterance), each.digits) for each in order.recordings]
@@ -295,16 +324,3 @@ class Verifier(Registry):
 
     def _note_change(self, name: str | None = None) -> None:
         self.site.note_change(name)
-
-
-def _password(
-    kind: Literal["phrase", "digits"],
-    phrase: str | None,
-    language: str | None,
-    lexicon: str | os.PathLike[str] | None,
-) -> Password:
-    from sayso.words.pronounce import make_password
-
-    if kind not in ("phrase", "digits"):
-        raise InvalidInput(f'the kind of password is "phrase" or "digits", not {kind!r}')
-    return make_password(kind, phrase, language, Path(lexicon) if lexicon else None)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Generic, Literal, TypeAlias, TypeVar
 
 from sayso.errors import InvalidInput
 
@@ -10,6 +10,8 @@ DIGITS = "0123456789"
 MAX_DIGITS = 40  # in one take or prompt
 
 _SEPARATORS = dict.fromkeys(map(ord, "-\u2010\u2011\u2013,\u060c\u3001\uff0c"))  # dashes, commas
+
+PasswordKind: TypeAlias = Literal["phrase", "digits", "free"]  # free speech has no set words
 
 Data = TypeVar("Data")
 
@@ -22,7 +24,7 @@ class Password:
     be rebuilt without the user's lexicon. It is empty when states come from the takes themselves.
     """
 
-    kind: Literal["phrase", "digits"] = "phrase"
+    kind: PasswordKind = "phrase"
     phrase: str | None = None
     language: str | None = None
     phones: tuple[tuple[str, ...], ...] = ()

@@ -1,17 +1,16 @@
 """From what a user says of a password (its kind, text and language) to its phones."""
 
 from pathlib import Path
-from typing import Literal
 
 from sayso.errors import InvalidInput
 from sayso.lexicon import language_code, lexicon_for, read_lexicon
-from sayso.words.password import DIGITS, Password
+from sayso.words.password import DIGITS, Password, PasswordKind
 
 MAX_PHRASE_LENGTH = 200  # characters: more than can be said in one call
 
 
 def make_password(
-    kind: Literal["phrase", "digits"],
+    kind: PasswordKind,
     phrase: str | None = None,
     language: str | None = None,
     lexicon: Path | None = None,
@@ -22,6 +21,8 @@ def make_password(
     """
     phrase = " ".join((phrase or "").split()) or None
     language = language_code(language) if language else None
+    if kind == "free" and (phrase or lexicon):
+        raise InvalidInput("free speech has no set words, and so no phrase or lexicon")
     if phrase and kind == "digits":
         raise InvalidInput("a password is a phrase or digits, not both")
     if phrase and len(phrase) > MAX_PHRASE_LENGTH:
