@@ -36,6 +36,7 @@ def serve(settings: Settings) -> None:
     for port in filter(None, [settings.port, settings.audiosocket_port]):
         _check_port(settings.host, port)
     with _verifier(settings) as verifier:
+        verifier.site.current()  # Outdated templates are rebuilt once, and not by each worker.
         first_key = create_first_key(verifier.store)
     if first_key:
         print(f"Your first API key, shown only this once:\n\n    {first_key}\n")
