@@ -94,9 +94,20 @@ def faster(samples, ratio):
     return soxr.resample(samples, RATE * ratio, RATE)
 
 
-@pytest.mark.parametrize("ratio", [0.95, 0.995, 1.017, 1.05])
+@pytest.mark.parametrize("ratio", [0.95, 0.98, 0.995, 1.005, 1.017, 1.05])
 def test_a_recording_at_another_speed_is_caught(ratio):
     assert not [n for n, x in CALLS.items() if not heard(faster(x, ratio), [*MEMORY.values()])]
+
+
+@pytest.mark.parametrize("ratio", [0.983, 1.017])
+def test_a_recording_at_another_pitch_is_caught(ratio):
+    """The length is restored by WSOLA: every 0.1 s, a jump to where the wave looks the same."""
+    for name in "ana-4", "ben-4", "ana-digits-1864":
+        changed, starts = faster(np.pad(CALLS[name], (60, 1600)), ratio), [0]
+        for due in (np.arange(800, len(CALLS[name]), 800) / ratio).astype(int):
+            fits = np.correlate(changed[due:][:240], changed[starts[-1] + 800 :][:120])
+            starts.append(due + fits.argmax())
+        assert heard(np.concatenate([changed[at:][:800] for at in starts]), [*MEMORY.values()])
 
 
 def test_digits_spliced_from_a_take_and_sped_up_are_caught():

@@ -55,11 +55,17 @@ def test_with_no_odd_one_out_all_are_named():
     assert str(error).startswith("a.wav, b.wav, c.wav: ")
 
 
+@pytest.mark.parametrize("voices", [(0, 0, 6, 6), (0, 6, 0, 6), (0, 0, 0, 6, 6)])
+def test_two_takes_of_a_stranger_do_not_vouch_for_each_other(voices):
+    with pytest.raises(RefusedEnrolment):
+        check_agreement(planted_model(), PHRASE, list(map(said, voices)), list("abcde"))
+
+
 def test_a_score_that_is_not_finite_is_no_agreement():
     assert refusal([said(0), said(0), said(math.nan)]) is not None
 
 
-@pytest.mark.parametrize(("digits", "refused"), [("18", True), ("0123456789", False)])
+@pytest.mark.parametrize(("digits", "refused"), [("18", True), ("0123456789" * 3, False)])
 def test_a_long_string_of_digits_is_forgiven_more(digits, refused):
     takes = [said(0, words=words, digits=digits) for words in ("clear", "clear", "mumbled")]
     assert (refusal(takes, DIGITS) is not None) == refused

@@ -1,21 +1,26 @@
 """Spot a recording that is played faster, slower or higher, or that is spliced from pieces.
 
 Such a change scrambles a fingerprint's codes, but only shifts its contour. So pieces of the call's
-contour are looked for in the memory, and the shift that they agree on is undone. The codes of the
-restored call are then compared piece by piece, each wherever it fits best.
+contour are looked for in the memory, and the codes there tell the shift that suits them all. That
+is undone, and the restored call is compared piece by piece, each wherever it fits best.
 """
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from sayso.audio.fingerprint import (
     ASIDE,
+    BINS,
     BITS,
     CONTOUR_UNIT,
+    LAGS,
+    STEPS_PER_FRAME,
     Codes,
     Contour,
     fingerprint,
@@ -24,82 +29,92 @@ from sayso.audio.fingerprint import (
     read_contour,
 )
 from sayso.audio.sound import Audio, to_int16
-from sayso.audio.spectrum import RATE
+from sayso.audio.spectrum import BIN_FREQUENCIES, FRAME_RATE, RATE
 from sayso.audio.utterance import Utterance
 from sayso.units import Floats, Ints
 
 PIECE = 40  # steps: 0.2 s, which a change of tempo leaves in line, and less than a spliced digit
 PIECES = 6  # of a call's contour, that are looked for
 SLOPE = 6  # steps, over which a contour's slope is taken
+SLOPE_ERROR = round(0.008 / CONTOUR_UNIT)  # a greater error counts no more
 PLACES = 4  # for each piece, where the slopes fit best
 RECORDINGS = 4  # at most, that a call is then compared with
 
-# In the contour's unit.
-MAX_SHIFT = round(0.15 / CONTOUR_UNIT)
-SLOPE_ERROR = round(0.008 / CONTOUR_UNIT)  # a greater error counts no more
-SAME_PITCH = round(0.003 / CONTOUR_UNIT)
-NUDGES = np.array([-3.6, -1.8, 1.8, 3.6]) * 1e-3 / CONTOUR_UNIT  # for a shift that is a little out
+SHIFTS = np.arange(-100, 101) * 1e-3  # in natural-log frequency
+NUDGES = (-0.0015, 0.0015)  # for a shift that is a little out
 
-OUT_OF_STEP = 0.7  # steps, by which a steep contour may lead or lag
-SUSPECT = 0.27  # of the pieces' steps must follow the memory at one shift
 # Fresh takes agree by chance, the more so the fewer steps they have. Identical steps score 1.
+SUSPECT = 0.16  # for the pieces, at which the whole call is restored and compared
 CHANCE, SHORT_CHANCE = 0.24, 1.1
-NEARLY = 0.55  # of what is needed, from which the shift is nudged
+NEARLY = 0.7  # of what is needed, from which the shift is nudged
 
 
 def was_heard(utterance: Utterance, mark: bytes, earlier: Sequence[bytes]) -> bool:
     """Whether a call, whose fingerprint is `mark`, is made of `earlier` ones, altered or not."""
     if is_replay(mark, earlier):
         return True
-    suspicion = _suspect(read_contour(mark), list(map(read_contour, earlier)))
+    suspicion = _suspect(mark, [each for each in earlier if len(read_contour(each))])
     if suspicion is None:
         return False
-    shift, numbers = suspicion
-    memory = np.concatenate([read_codes(earlier[number]) for number in numbers])
+    shift, memory = suspicion
     found = _likeness(_restored(utterance, shift), memory)
     if NEARLY < found <= 1:
         return any(_likeness(_restored(utterance, shift + n), memory) > 1 for n in NUDGES)
     return found > 1
 
 
-def _suspect(call: Contour, contours: list[Contour]) -> tuple[float, list[int]] | None:
+def _suspect(mark: bytes, earlier: list[bytes]) -> tuple[float, Codes] | None:
     """The likeliest shift and the recordings that show it, unless the call follows none of them."""
-    ends = np.cumsum([len(contour) for contour in contours])
-    if len(call) < PIECE or not len(ends) or ends[-1] < PIECE:
+    contour, recordings = read_contour(mark), list(map(read_codes, earlier))
+    if len(contour) < PIECE or not recordings:
         return None
-    memory = np.pad(np.concatenate(contours), PIECE)
-    pieces = _pieces(call)
-    places = _places(pieces, memory)  # (pieces, places)
-    theirs = sliding_window_view(memory, PIECE)[places]
-    loud = pieces > 0
-    gaps = np.where(loud[:, None] & (theirs > 0), pieces[:, None] - theirs, 2 * MAX_SHIFT)
-    # The commonest gap of a place is the middle of the narrowest third of them.
-    raw, gaps = gaps, np.sort(gaps, axis=2)
-    third = PIECE // 3
-    widths = gaps[..., third:] - gaps[..., :-third] + (gaps[..., third:] > MAX_SHIFT) * MAX_SHIFT
-    shifts = np.take_along_axis(gaps, widths.argmin(axis=2)[..., None] + third // 2, axis=2)
-    slack = np.abs(np.gradient(pieces, axis=1)).clip(max=SLOPE_ERROR)[:, None] * OUT_OF_STEP
-    follow = (np.abs(raw - shifts) <= SAME_PITCH + slack).sum(axis=2) * (
-        np.abs(shifts[..., 0]) < MAX_SHIFT
+    edge = np.zeros(PIECE, contour.dtype)
+    contours = np.concatenate([edge, *map(read_contour, earlier), edge])
+    codes = np.concatenate([edge.astype(np.uint64), *recordings, edge.astype(np.uint64)])
+    steps = _pieces(contour)[:, None] + np.arange(PIECE)
+    places = _places(contour[steps], contours)
+    ours = read_codes(mark)[steps[:, None, ::2]]  # (pieces, 1, steps)
+    theirs = codes[places[..., None] + np.arange(0, PIECE, 2)]  # (pieces, places, steps)
+    turns = (_phasors(ours) * _phasors(theirs).conj()).sum(axis=2)
+    fits = (turns.reshape(-1, turns.shape[2]).view(np.float32) @ _undoing()).reshape(
+        *places.shape, -1
     )
-    votes = (np.abs(shifts - shifts.ravel()) <= SAME_PITCH) * follow[..., None]
-    votes = votes[..., votes.max(axis=1).sum(axis=0).argmax()]
-    chosen, weights = (np.arange(len(pieces)), votes.argmax(axis=1)), votes.max(axis=1)
-    if weights.sum() <= SUSPECT * loud.sum():
+    totals = fits.max(axis=1).sum(axis=0)
+    best = int(totals.argmax())
+    if totals[best] <= SUSPECT * np.count_nonzero(ours) * turns.shape[2]:
         return None
-    shift = float(np.average(shifts[..., 0][chosen], weights=weights**4.0))
-    numbers = np.searchsorted(ends[:-1], places[chosen] - PIECE // 2, side="right")
-    return shift, list(dict.fromkeys(numbers[np.argsort(-weights)].tolist()))[:RECORDINGS]
+    order = np.argsort(-fits[..., best].max(axis=1))
+    middles = places[order, fits[order, :, best].argmax(axis=1)] - PIECE // 2
+    numbers = np.searchsorted(np.cumsum(list(map(len, recordings)))[:-1], middles, side="right")
+    chosen = list(dict.fromkeys(numbers.tolist()))[:RECORDINGS]
+    return float(SHIFTS[best]), np.concatenate([recordings[number] for number in chosen])
 
 
-def _pieces(call: Contour) -> Contour:
-    """(pieces, PIECE): where the contour runs most smoothly. They overlap by half at most."""
+def _phasors(codes: Codes) -> NDArray[np.complex64]:
+    """(...) -> (..., lags x bands): each turn as a point on the unit circle, or 0 if quiet."""
+    bits = np.unpackbits(np.ascontiguousarray(codes)[..., None].view(np.uint8), axis=-1)
+    scale = (codes > 0).astype(np.float32)[..., None] * np.float32(math.sqrt(2))
+    phasors: NDArray[np.complex64] = ((bits - np.float32(0.5)) * scale).view(np.complex64)
+    return phasors
+
+
+@cache
+def _undoing() -> Floats:
+    """(BITS, shifts): the real part of the turns, less what each shift adds to them."""
+    bands = BIN_FREQUENCIES[BINS].reshape(-1, 2).mean(axis=1)
+    cycles = np.outer(LAGS, bands).ravel() / (FRAME_RATE * STEPS_PER_FRAME)
+    angles = 2 * np.pi * np.outer(cycles, SHIFTS)
+    return np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(BITS, -1).astype(np.float32)
+
+
+def _pieces(call: Contour) -> Ints:
+    """(pieces,): the steps from which the contour runs most smoothly."""
     smooth = (call[1:] > 0) & (np.abs(np.diff(call)) < 2 * SLOPE_ERROR)
     counts, starts = np.convolve(smooth, np.ones(PIECE - 1), "valid"), list[int]()
     while not starts or (len(starts) < PIECES and counts.max() > PIECE / 4):
         starts.append(int(counts.argmax()))
         counts[max(starts[-1] - PIECE // 2 + 1, 0) : starts[-1] + PIECE // 2] = 0
-    return sliding_window_view(call, PIECE)[starts]
+    return np.array(starts)
 
 
 def _places(pieces: Contour, memory: Contour) -> Ints:
@@ -124,7 +139,7 @@ def _places(pieces: Contour, memory: Contour) -> Ints:
 
 def _restored(utterance: Utterance, shift: float) -> Codes:
     samples = utterance.audio.samples.astype(np.float32)
-    slower = soxr.resample(samples, RATE, RATE * math.exp(shift * CONTOUR_UNIT), "QQ")
+    slower = soxr.resample(samples, RATE, RATE * math.exp(shift), "QQ")
     return read_codes(fingerprint(Utterance(Audio(to_int16(slower), RATE))))
 
 

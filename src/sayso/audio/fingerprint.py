@@ -99,9 +99,9 @@ def _steps(fingerprint: bytes) -> int:
 
 def _contour(spectrum: NDArray[np.complex64], steps: Ints, bins: Ints) -> Contour:
     """The frequency in one bin at each step, from how much further its phase turns than is due."""
-    before, now, after = (spectrum[steps + shift, bins] for shift in (-1, 0, 1))
+    near = spectrum[steps + np.arange(-2, 3)[:, None], bins]
     due = 2 * np.pi * (bins + BINS.start) * HOP / STEPS_PER_FRAME / WINDOW
-    turn = due + np.angle((after * now.conj() + now * before.conj()) * np.exp(-1j * due))
+    turn = due + np.angle((near[1:] * near[:-1].conj()).sum(axis=0) * np.exp(-1j * due))
     contour: Contour = np.rint(np.log(turn / np.pi) / CONTOUR_UNIT).astype(_PITCH)
     return contour
 

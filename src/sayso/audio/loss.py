@@ -42,16 +42,16 @@ def conceal_loss(audio: Audio) -> Audio:
 
 def _holes(samples: Ints, rate: int) -> list[tuple[int, int]]:
     """Short runs of digital silence that break abruptly into the sound."""
-    silent = (samples >= -SILENT) & (samples <= SILENT)
-    bounds = runs(silent)
+    pairs = np.add(samples[:-1], samples[1:], dtype=np.int32)
+    # Summing neighbours cancels the ringing that a resampler leaves in a hole.
+    bounds = runs(np.abs(pairs[:-1] + pairs[1:]) <= 4 * SILENT) + np.array([0, 2])
     lengths, edge = bounds[:, 1] - bounds[:, 0], round(EDGE * rate)
     inside = (bounds[:, 0] >= edge) & (bounds[:, 1] <= len(samples) - edge)
     short = bounds[inside & (lengths >= SHORTEST * rate) & (lengths <= LONGEST * rate)]
     holes = [
         (start, stop)
         for start, stop in short.tolist()
-        if np.median(np.abs(np.diff(samples[start:stop]))) == 0
-        and min(samples[start - edge : start].std(), samples[stop : stop + edge].std()) > MIN_EDGE
+        if min(samples[start - edge : start].std(), samples[stop : stop + edge].std()) > MIN_EDGE
     ]
     return holes if holes and _are_packets(np.array(holes) / rate / PACKET) else []
 

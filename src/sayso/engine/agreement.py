@@ -1,23 +1,41 @@
 """Whether the takes of an enrolment are one person saying one thing."""
 
 from collections.abc import Sequence
+from math import log
 
-from sayso.backend.backend import TEXT, Scores
+from sayso.audio import Utterance
+from sayso.audio.spectrum import FRAME_RATE
+from sayso.backend.backend import SPEAKER, TEXT, Scores
 from sayso.engine.judging import Task, judge
-from sayso.engine.model import Model, Observation
+from sayso.engine.model import Model, Observation, Voiceprint
 from sayso.policy.decision import shortfalls
-from sayso.policy.enrolment import RefusedEnrolment
+from sayso.policy.enrolment import MIN_TAKES, RefusedEnrolment
+from sayso.units import Seconds
+from sayso.words.hmms import too_short
 from sayso.words.password import Password, Take
 
-# Nats of text score forgiven for each digit of a take after its first. One digit that is hard to
+# Nats of text score forgiven for each factor of e in a take's digits. One digit that is hard to
 # make out fails a whole string, and each further digit is another chance of that.
-DIGIT_SLACK = 0.8
+DIGIT_SLACK = 2.0
+# Nats of speaker score forgiven for the whole range of brevity, from that of three words on.
+BREVITY_SLACK, USUAL_BREVITY = 3.5, 0.3
+FASTEST_DIGIT: Seconds = 0.2
+
+
+def check_pace(take: Utterance, digits: str) -> None:
+    """Refuse a take that is too short for its digits, which needs no other take to tell."""
+    if (take.span.stop - take.span.start) / FRAME_RATE < FASTEST_DIGIT * len(digits):
+        raise too_short(digits)
+
+
+def digit_slack(digits: str) -> float:
+    return DIGIT_SLACK * log(len(digits) or 1)
 
 
 def check_agreement(
     model: Model, password: Password, takes: Sequence[Take[Observation]], names: Sequence[str]
 ) -> None:
-    """Refuse takes that are plainly not one person saying one thing."""
+    """Refuse takes that may not be one person saying one thing."""
     odd = _odd_take(model, password, takes)
     if odd is None:
         return
@@ -37,11 +55,20 @@ def left_out_scores(
     scores = {}
     for index, take in enumerate(takes):
         others = _without(takes, index)
-        if others and set(take.digits) <= set("".join(other.digits for other in others)):
-            found = judge(model, model.enroll(password, others), take.data, Task.of(take.digits))
-            slack = DIGIT_SLACK * len(take.digits[1:])
-            scores[index] = found.scores | {TEXT: found.scores[TEXT] + slack}
+        if _hold_words(others, take):
+            scores[index] = _forgiven(model, model.enroll(password, others), take)
     return scores
+
+
+def _forgiven(model: Model, voiceprint: Voiceprint, take: Take[Observation]) -> Scores:
+    found = judge(model, voiceprint, take.data, Task.of(take.digits))
+    brevity = max(found.measures.get("quality.brevity", 0.0) - USUAL_BREVITY, 0.0)
+    slacks = {TEXT: digit_slack(take.digits), SPEAKER: BREVITY_SLACK * brevity}
+    return {name: score + slacks.get(name, 0.0) for name, score in found.scores.items()}
+
+
+def _hold_words(others: Sequence[Take[Observation]], take: Take[Observation]) -> bool:
+    return bool(others) and set(take.digits) <= set("".join(other.digits for other in others))
 
 
 def _odd_take(model: Model, password: Password, takes: Sequence[Take[Observation]]) -> int | None:
@@ -55,7 +82,13 @@ def _odd_take(model: Model, password: Password, takes: Sequence[Take[Observation
     }
     if len(takes) == 2:  # one take makes a poor voiceprint, so each must disown the other
         return 1 if len(worst) == 2 else None
-    return max(worst, key=worst.__getitem__, default=None)
+    if worst or len(takes) <= MIN_TAKES or password.kind == "digits":
+        return max(worst, key=worst.__getitem__, default=None)
+    # Two takes of a stranger vouch for each other, but not within the first few, or against them.
+    first, later = takes[:MIN_TAKES], enumerate(takes[MIN_TAKES:], MIN_TAKES)
+    voiceprint = model.enroll(password, first)
+    odd = (n for n, take in later if shortfalls(_forgiven(model, voiceprint, take), floors))
+    return next(odd, None) if (early := _odd_take(model, password, first)) is None else early
 
 
 def _without(takes: Sequence[Take[Observation]], index: int) -> list[Take[Observation]]:

@@ -57,6 +57,11 @@ class Call:
             self._cuts[times] = Call(self.model, stretch, self.start + times[0], self.source)
         return self._cuts[times]
 
+    def holding(self, utterance: Utterance) -> "Call":
+        """This call, with other audio if `utterance` is not its own."""
+        is_own = utterance is self.utterance
+        return self if is_own else Call(self.model, utterance, source=self.source)
+
     def check(self) -> None:
         """As `check_quality`."""
         if not self.passed:

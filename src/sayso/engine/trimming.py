@@ -6,48 +6,59 @@ better, so clean takes, and takes of free speech, stay as they are.
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from operator import is_
+from typing import cast
 
-from sayso.audio.repair import without_echo
+from sayso.audio.echo import without_echoes
 from sayso.engine.call import Call
 from sayso.engine.judging import Task
 from sayso.engine.model import Voiceprint
 from sayso.engine.spotting import LIKELY_WORDS, aligner_of, search_in, text_score, word_scorers
 from sayso.errors import UnusableAudio
+from sayso.scorers.aligner import Aligner
 from sayso.words.common import common_stretches
 from sayso.words.password import Password, Take
 
 COMPARED = 4  # takes, of which every two are searched for what they have in common
 
 
-def drop_echo(call: Call) -> Call:
-    trimmed = without_echo(call.utterance)
-    return call if trimmed is call.utterance else Call(call.model, trimmed, source=call.source)
-
-
 def trim_takes(password: Password, takes: Sequence[Take[Call]]) -> list[Take[Call]]:
-    """The takes, without the fillers and repetitions around the password."""
-    trimmed = list(takes)
-    if len(takes) < 2 or not (found := aligner_of(takes[0].data.model)):
-        return trimmed
-    name, aligner = found
-    with suppress(UnusableAudio):  # a take that is too short is for the enrolment to refuse
-        if password.kind == "digits":
-            for index, take in enumerate(takes):
-                others = _voiceprint(password, [*trimmed[:index], *trimmed[index + 1 :]])
-                trimmed[index] = _trimmed(others, take)
-        else:
-            tracks = [aligner.track(take.data.of(name)) for take in takes[:COMPARED]]
-            if common := common_stretches(tracks, len(takes) <= COMPARED):
-                pair = [Take(takes[index].data.cut(*times)) for index, times in common.items()]
-                # Each of the two is searched with the other, so that no take vouches for itself.
-                first, second = (_voiceprint(password, [take]) for take in pair)
-                if text_score(first, pair[1].data, Task()) > LIKELY_WORDS:
-                    both, guides = (
-                        _voiceprint(password, pair),
-                        dict(zip(common, (second, first), strict=True)),
-                    )
-                    trimmed = [_trimmed(guides.get(n, both), take) for n, take in enumerate(takes)]
+    """The takes, without the echoes, fillers and repetitions around the password."""
+    found = zip(takes, without_echoes([take.data.utterance for take in takes]), strict=True)
+    trimmed = [replace(take, data=take.data.holding(heard)) for take, heard in found]
+    if len(takes) > 1 and aligner_of(takes[0].data.model):
+        with suppress(UnusableAudio):  # a take that is too short is for the enrolment to refuse
+            return (_digit_takes if password.kind == "digits" else _phrase_takes)(password, trimmed)
     return trimmed
+
+
+def _digit_takes(password: Password, takes: list[Take[Call]]) -> list[Take[Call]]:
+    """Each is searched with the digits of the others, and again once those have been cut."""
+    trimmed = list(takes)
+    for _ in range(2):
+        for index, take in enumerate(takes):
+            others = [*trimmed[:index], *trimmed[index + 1 :]]
+            if set(take.digits) <= {digit for other in others for digit in other.digits}:
+                trimmed[index] = _trimmed(_voiceprint(password, others), take)
+        if all(map(is_, trimmed, takes)):
+            break
+    return trimmed
+
+
+def _phrase_takes(password: Password, takes: list[Take[Call]]) -> list[Take[Call]]:
+    """Each is searched with what the two most alike have in common."""
+    name, aligner = cast(tuple[str, Aligner], aligner_of(takes[0].data.model))
+    tracks = [aligner.track(take.data.of(name)) for take in takes[:COMPARED]]
+    if not (common := common_stretches(tracks, len(takes) <= COMPARED)):
+        return takes
+    pair = [Take(takes[index].data.cut(*times)) for index, times in common.items()]
+    first, second = (_voiceprint(password, [take]) for take in pair)
+    if not text_score(first, pair[1].data, Task()) > LIKELY_WORDS:
+        return takes
+    # Each of the two is searched with the other, so that no take vouches for itself.
+    both, guides = _voiceprint(password, pair), dict(zip(common, (second, first), strict=True))
+    return [_trimmed(guides.get(index, both), take) for index, take in enumerate(takes)]
 
 
 def _voiceprint(password: Password, takes: Sequence[Take[Call]]) -> Voiceprint:

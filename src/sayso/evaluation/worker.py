@@ -20,7 +20,7 @@ from sayso.engine.conversation import as_takes, read_free_call, read_speech, spe
 from sayso.engine.judging import Judgement, Task
 from sayso.engine.model import Model, Voiceprint
 from sayso.engine.spotting import judge_spot, spot
-from sayso.engine.trimming import drop_echo, trim_takes
+from sayso.engine.trimming import trim_takes
 from sayso.errors import InvalidInput, SaysoError, UnusableAudio
 from sayso.policy.enrolment import MIN_TAKES, RefusedEnrolment, check_digits
 from sayso.units import Bools, Floats
@@ -139,9 +139,10 @@ class Worker:
         for take in candidate.takes:
             if isinstance(call := calls[take.data], Problem):
                 raise call
-            takes.append(Take(drop_echo(call), take.digits))
-            takes[-1].data.check()
+            takes.append(Take(call, take.digits))
         trimmed = trim_takes(candidate.password, takes)
+        for each in trimmed:
+            each.data.check()
         observed = [Take(take.data.observe(), take.digits) for take in trimmed]
         return self.model.enroll(candidate.password, observed)
 

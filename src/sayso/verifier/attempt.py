@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from sayso.audio import Audio
 from sayso.audio.altered import was_heard
+from sayso.audio.echo import without_echo
 from sayso.audio.fingerprint import fingerprint
-from sayso.audio.repair import without_echo
 from sayso.backend.backend import SPEAKER, TEXT
 from sayso.backend.cohort import Cohort
 from sayso.backend.thresholds import Security

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from sayso.audio import Utterance
+from sayso.audio.echo import without_echo
 from sayso.audio.fingerprint import fingerprint
 from sayso.audio.reading import naming
-from sayso.engine.agreement import check_agreement
+from sayso.engine.agreement import check_agreement, check_pace
 from sayso.engine.call import Call
 from sayso.engine.conversation import check_recordings, free_model
 from sayso.engine.model import Model, Voiceprint
@@ -138,11 +139,12 @@ class Plan:
         if not recordings:
             return None
         labels = [each.label or f"take {n}" for n, each in enumerate(recordings, 1)]
-        rules.check_copies([each.utterance for each in recordings], labels)
+        rules.check_copies([without_echo(each.utterance) for each in recordings], labels)
         calls = trim_takes(password, [Take(Call(model, r.utterance), r.digits) for r in recordings])
         takes = [Take(call.data.observe(), call.digits) for call in calls]
-        for take, label in zip(takes, labels, strict=True):
+        for call, take, label in zip(calls, takes, labels, strict=True):
             with naming(label):  # one too short for its words, if stored, would fail all the rest
+                check_pace(call.data.utterance, take.digits)
                 model.enroll(password, [take])
         check_agreement(model, password, takes, labels)
         if not rules.is_complete(password, digits):
@@ -219,7 +221,7 @@ class Plan:
         takes, marks = [], {}
         for take, whole, each in zip(draft.takes, self.recordings, trimmed, strict=True):
             takes.append(replace(take, seconds=each.utterance.widest.seconds))
-            marks[take.id] = fingerprint(whole.utterance)
+            marks[take.id] = fingerprint(without_echo(whole.utterance))
             caller.transaction.add(Kind.TAKE, take.id, to_pcm(each.utterance))
         active, old = replace(draft, takes=tuple(takes), expires_at=None), caller.state
         caller.state = State(old.created_at, active, challenges=old.challenges)

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TypeAlias, get_args
 
 from sayso.audio import AudioFile, Source, Utterance, check_quality
+from sayso.audio.echo import without_echo
 from sayso.audio.reading import naming, read_call
-from sayso.audio.repair import repair, without_echo
+from sayso.audio.repair import repair
 from sayso.engine.conversation import as_takes, free_model, read_speech
 from sayso.engine.model import Model
 from sayso.errors import InvalidInput
@@ -78,13 +79,13 @@ def read_recordings(
 
 
 def read_take(audio: Source | Utterance, channel: str | None, encoding: str | None) -> Utterance:
-    """Without the prompt's echo, which would make takes look like copies."""
+    """The prompt's echo, which is faint beside the line's noise, has no say in its quality."""
     label = _file_name(audio)
     if not isinstance(audio, Utterance):
         audio = read_call(audio, channel=channel, encoding=encoding)
-    take = without_echo(repair(audio))
+    take = repair(audio)
     with naming(label):
-        check_quality(take)
+        check_quality(without_echo(take))
     return take
 
 

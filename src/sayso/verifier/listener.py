@@ -7,11 +7,11 @@ from enum import Enum, auto
 import numpy as np
 
 from sayso.audio import Audio, Utterance
-from sayso.audio.repair import without_echo
+from sayso.audio.echo import without_echo
 from sayso.backend.backend import SPEAKER
 from sayso.engine.call import Call
 from sayso.engine.encoder import without_encoder
-from sayso.engine.judging import Task, judge
+from sayso.engine.judging import Task
 from sayso.engine.model import Model, Voiceprint
 from sayso.engine.spotting import LIKELY_WORDS, spot, text_score
 from sayso.errors import SaysoError, UnusableAudio
@@ -89,8 +89,8 @@ class Listener:
         if found.is_part or not text > LIKELY_WORDS:
             return Progress.OTHER
         if not self.prompt:
-            scores = judge(self.model, voiceprint, found.answer.observe(), task).scores
-            if scores[SPEAKER] < GUESSER:
+            measures = self.model.measure(voiceprint, found.answer.observe())
+            if self.model.backend.scores(task.kind, measures)[SPEAKER] < GUESSER:
                 return Progress.GUESSED
         return Progress.SAID if text >= 0 else Progress.LIKELY
 
