@@ -20,6 +20,8 @@ __all__ = [  # noqa: F405
     "Conversation",
     "Decision",
     "EncoderInfo",
+    "Enrolled",
+    "Enrollee",
     "Event",
     "InvalidInput",
     "NoChallenge",

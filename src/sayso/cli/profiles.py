@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -18,10 +18,12 @@ from sayso.cli.display import (
     progress,
 )
 from sayso.cli.status import ExitStatus
+from sayso.errors import InvalidInput
 
 app = typer.Typer()
 
-Name = Annotated[str, Argument(metavar="NAME", help="The caller: any text, such as an account id.")]
+NAME_HELP = "The caller: any text, such as an account id."
+Name = Annotated[str, Argument(metavar="NAME", help=NAME_HELP)]
 # So that a script can pass the same options to each of these commands.
 AnyModel = Annotated[str | None, Option("--model", hidden=True)]
 
@@ -30,8 +32,14 @@ STATUS = {"accept": ExitStatus.DONE, "reject": ExitStatus.REJECTED, "retry": Exi
 
 @app.command()
 def enroll(
-    name: Name,
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Takes; three are needed.")],
+    name: Annotated[str | None, Argument(metavar="NAME", help=NAME_HELP)] = None,
+    files: Annotated[
+        list[Path] | None, Argument(metavar="FILE...", help="Takes; three are needed.")
+    ] = None,
+    listed: Annotated[
+        Path | None,
+        Option("--list", metavar="ENROLL.tsv", help="Many callers. Columns: model, audio, text."),
+    ] = None,
     free: Annotated[
         bool, Option("--free", help="Free speech: about 20 s of any talk. Needs an encoder.")
     ] = False,
@@ -52,6 +60,7 @@ def enroll(
     ] = False,
     channel: options.Channel = None,
     encoding: options.Encoding = None,
+    jobs: options.Jobs = None,
     as_json: Json = False,
     store: options.Store = None,
     model: options.Model = None,
@@ -59,20 +68,24 @@ def enroll(
     """Enrol a caller's pass-phrase, digits or free speech, at once or take by take."""
     from sayso.verifier import Verifier
 
+    if name is not None if listed else not files:
+        raise InvalidInput("give a name and its files, or else --list")
+    described: dict[str, Any] = {
+        "free": free,
+        "digits": digits or None,
+        "phrase": phrase,
+        "language": language,
+        "lexicon": lexicon,
+        "consent": consent,
+        "channel": channel,
+        "encoding": encoding,
+    }
     with Verifier(store, model=model) as verifier:
-        profile = verifier.enroll(
-            name,
-            files,
-            free=free,
-            digits=digits or None,
-            phrase=phrase,
-            language=language,
-            lexicon=lexicon,
-            consent=consent,
-            replace=replace,
-            channel=channel,
-            encoding=encoding,
-        )
+        if listed:
+            from sayso.cli.enrolment_list import enroll_list
+
+            raise typer.Exit(enroll_list(verifier, listed, replace, jobs, as_json, **described))
+        profile = verifier.enroll(name or "", files or [], replace=replace, **described)
     if as_json:
         print_json(profile)
     elif profile.takes_needed:

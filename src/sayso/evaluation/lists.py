@@ -2,10 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -30,6 +32,18 @@ class ListedModel:
 
 
 @dataclass(frozen=True)
+class ListedCaller:
+    """One to enrol in a store. What the list does not say is empty."""
+
+    name: str
+    takes: list[str]
+    digits: tuple[str, ...]
+    phrase: str | None
+    consent: str
+    channel: str
+
+
+@dataclass(frozen=True)
 class Lists:
     """The last three fields are (trials,), and index `enrolments`, `paths` and `digits`."""
 
@@ -40,6 +54,26 @@ class Lists:
     models: Ints
     recordings: Ints
     prompts: Ints
+
+
+def read_callers(path: Path, free: bool) -> tuple[list[ListedCaller], dict[str, InvalidInput]]:
+    """An enrolment list's callers whose rows are all sound, and a fault of each other one."""
+    faults: dict[str, InvalidInput] = {}
+
+    def note(cells: dict[str, str], error: InvalidInput) -> None:
+        faults.setdefault(normalize("NFC", cells.get("model", "")), error)
+
+    table, rows = _with_text(read_table(path, REQUIRED, note), not free), defaultdict(list)
+    for row, name in enumerate(table["model"]):
+        rows[normalize("NFC", name)].append(row)
+    callers = []
+    for name, own in rows.items():
+        try:
+            if name not in faults:
+                callers.append(_caller(table, name, own))
+        except InvalidInput as error:
+            faults[name] = error
+    return callers, faults
 
 
 def read_lists(enroll: Path, trials: Path, free: bool = False) -> Lists:
@@ -75,13 +109,38 @@ def _enrolments(table: Table, paths: dict[str, int]) -> Iterator[ListedModel]:
         rows[model].append(row)
     for name, takes in zip(names, rows, strict=True):
         said = [texts[code] for code in table["text"].codes[takes]]
-        first, is_digits = said[0], said[0].isdecimal()
-        for row, text in zip(takes, said, strict=True):
-            if not (text.isdecimal() if is_digits else text == first):
-                cause = f"{text!r} does not go with {first!r} in row {table.numbers[takes[0]]}"
-                raise table.fault(row, f"text: {cause}; a model has digits or one pass-phrase")
-        digits, phrase = (said, None) if is_digits else ([""] * len(said), first or None)
-        yield ListedModel(name, tuple(recordings[takes].tolist()), tuple(digits), phrase)
+        yield ListedModel(name, tuple(recordings[takes].tolist()), *_password(table, takes, said))
+
+
+def _password(table: Table, rows: list[int], said: list[str]) -> tuple[tuple[str, ...], str | None]:
+    """The digits and the phrase of a `ListedModel`, from the text of its rows."""
+    first, is_digits = said[0], said[0].isdecimal()
+    for row, text in zip(rows, said, strict=True):
+        if not (text.isdecimal() if is_digits else text == first):
+            cause = f"{text!r} does not go with {first!r} in row {table.numbers[rows[0]]}"
+            raise table.fault(row, f"text: {cause}; a model has digits or one pass-phrase")
+    return (tuple(said), None) if is_digits else (("",) * len(said), first or None)
+
+
+def _caller(table: Table, name: str, rows: list[int]) -> ListedCaller:
+    def cells(column: str, parser: Callable[[str], str] = str) -> list[str]:
+        found = []
+        for row in rows:
+            try:
+                found.append(parser(table.cell(column, row)))
+            except InvalidInput as error:
+                raise table.fault(row, f"{column}: {error}") from None
+        return found
+
+    cells("model", _filled)
+    files = cells("audio", partial(_audio_path, table.path.absolute().parent))
+    digits, phrase = _password(table, rows, cells("text", _text))
+    if len(channels := {cell.lower() for cell in cells("channel") if cell}) > 1:
+        raise table.fault(rows[-1], "channel: a caller is on the same side of all their recordings")
+    consent = "; ".join(dict.fromkeys(filter(None, cells("consent"))))
+    return ListedCaller(
+        name, files, digits if digits[0] else (), phrase, consent, "".join(channels)
+    )
 
 
 def _check_prompts(table: Table, claimed: list[ListedModel], texts: list[str]) -> None:

@@ -5,6 +5,7 @@ import re
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TextIO, TypeVar
@@ -21,6 +22,7 @@ MAX_PREAMBLE = 30  # rows of titles and comments above a header
 FORMULA = re.compile(r"(?![+-]\d*[.,]?\d+(e[+-]?\d+)?\Z)'*[=+\-@\t\r]", re.IGNORECASE)
 
 Value = TypeVar("Value")
+OnFault = Callable[[dict[str, str], InvalidInput], None]  # given a guess at the row's cells
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ class Table:
         """A column that the file lacks is blank."""
         return self.columns.get(name) or Column(name, [""], np.zeros(len(self), np.intc))
 
+    def cell(self, name: str, row: int) -> str:
+        column = self.columns.get(name)
+        return column.values[column.codes[row]] if column else ""
+
     def parse(self, name: str, parser: Callable[[str], Value]) -> list[Value]:
         """`parser` of each of a column's `values`. Its `InvalidInput` gains the file and row."""
         column, parsed = self[name], []
@@ -64,12 +70,16 @@ class Table:
         return _fault(self.path, self.numbers[row], cause)
 
 
-def read_table(path: Path, required: Sequence[str]) -> Table:
-    """Read the rows under the first line that names all the `required` columns."""
+def read_table(path: Path, required: Sequence[str], on_fault: OnFault | None = None) -> Table:
+    """Read the rows under the first line that names all the `required` columns.
+
+    With `on_fault`, each line is one row, and a malformed one goes there instead of stopping all.
+    """
     try:
         with path.open(encoding="utf-8-sig") as file:
             number, delimiter, titles = _find_header(path, file, required)
-            return _collect(path, titles, _rows(path, file, number, delimiter, titles))
+            read = partial(_rows_or_faults, on_fault) if on_fault else _rows
+            return _collect(path, titles, read(path, file, number, delimiter, titles))
     except UnicodeDecodeError as error:
         raise InvalidInput(f"{path}: not UTF-8 text; save it as UTF-8") from error
     except OSError as error:
@@ -124,8 +134,19 @@ def _find_header(path: Path, file: TextIO, required: Sequence[str]) -> tuple[int
     )
 
 
+def _rows_or_faults(
+    on_fault: OnFault, path: Path, file: TextIO, header: int, delimiter: str, titles: list[str]
+) -> Iterator[tuple[int, list[str]]]:
+    for before, line in enumerate(file, header):
+        try:
+            yield from _rows(path, [line], before, delimiter, titles)
+        except InvalidInput as error:
+            cells = (_restored(cell.strip().strip('"')) for cell in line.split(delimiter))
+            on_fault(dict(zip(map(_name, titles), cells, strict=False)), error)
+
+
 def _rows(
-    path: Path, file: TextIO, header: int, delimiter: str, titles: list[str]
+    path: Path, file: Iterable[str], header: int, delimiter: str, titles: list[str]
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row's line number and cells. Blank rows and repeats of the header are left out."""
     reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)

@@ -14,6 +14,7 @@ from sayso.verifier.answers import (
     TakeInfo,
     Word,
 )
+from sayso.verifier.bulk import Enrolled, Enrollee
 from sayso.verifier.conversation import Conversation
 from sayso.verifier.errors import NoChallenge, NotEnrolled, RequestReused, UnknownAttempt
 from sayso.verifier.registry import Registry
@@ -27,6 +28,8 @@ __all__ = [
     "Conversation",
     "Decision",
     "EncoderInfo",
+    "Enrolled",
+    "Enrollee",
     "Event",
     "NoChallenge",
     "NoEncoder",

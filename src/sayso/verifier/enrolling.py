@@ -58,6 +58,7 @@ class Order:
     recordings: Sequence[Recording] = ()
     consent: str | None = None
     replace: bool = False
+    listed: str | None = None  # as in `Enrolment`
 
     @property
     def stands_alone(self) -> bool:
@@ -159,7 +160,9 @@ class Plan:
         draft = self.draft or self._begin(caller)
         added = tuple(each.as_take(caller.now) for each in self.order.recordings)
         consent = self.order.consent or draft.consent
-        draft = replace(draft, takes=draft.takes + added, consent=consent, refusals=0)
+        draft = replace(
+            draft, takes=draft.takes + added, consent=consent, refusals=0, listed=self.order.listed
+        )
         if finished:
             self._finish(caller, draft, finished.recordings)
             caller.cache(model, finished.voiceprint)

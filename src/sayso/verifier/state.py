@@ -38,6 +38,7 @@ class Enrolment:
     takes: tuple[TakeInfo, ...] = ()
     refusals: int = 0  # while a draft: takes in a row that did not agree with these
     expires_at: float | None = None  # while a draft that is to replace another
+    listed: str | None = None  # if it came from a list: a digest of its rows and files
 
     @property
     def digits(self) -> list[str]:

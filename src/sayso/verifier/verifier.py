@@ -2,11 +2,10 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 
 from sayso.audio import Source, Utterance
@@ -20,30 +19,21 @@ from sayso.engine.model import Model
 from sayso.errors import InvalidInput, UnusableAudio
 from sayso.policy import decision
 from sayso.policy.conversation import Look
-from sayso.policy.enrolment import RefusedEnrolment
 from sayso.store import UnknownProfile
 from sayso.verifier.answers import EncoderInfo, Profile, Result
 from sayso.verifier.attempt import Attempt, Terms
 from sayso.verifier.caller import Caller, to_pcm
-from sayso.verifier.enrolling import Order, Overtaken, Plan
+from sayso.verifier.enroller import Enroller
 from sayso.verifier.inputs import (
-    Takes,
     checked_note,
-    consent_reference,
-    kind_of,
-    password_of,
-    profile_name,
-    read_recordings,
 )
-from sayso.verifier.registry import Registry
 from sayso.verifier.requests import Request
-from sayso.verifier.site import Site
 from sayso.verifier.stats import Stats
 from sayso.verifier.vouching import vouch
-from sayso.words.password import Password, PasswordKind, parse_digits
+from sayso.words.password import parse_digits
 
 
-class Verifier(Registry):
+class Verifier(Enroller):
     """Enrols and verifies the callers of one store, with one model.
 
     `model` is a shipped model's name or a file, by default SAYSO_MODEL or "default". `security` is
@@ -69,77 +59,9 @@ class Verifier(Registry):
         if security is None:
             security = os.environ.get("SAYSO_SECURITY") or "1%"
         self.security = parse_security(security)
-        loaded = load_model(model or os.environ.get("SAYSO_MODEL"))
         self.learn = learn
-        super().__init__(store, key=key, create=create, clock=clock)
-        self.site = Site(self.store, loaded)
-
-    @property
-    def model(self) -> Model:
-        """With the store's encoder, if it has one."""
-        return self.site.model
-
-    def enroll(
-        self,
-        name: str,
-        takes: Takes,
-        *,
-        free: bool = False,
-        digits: str | Sequence[str] | None = None,
-        phrase: str | None = None,
-        language: str | None = None,
-        lexicon: str | os.PathLike[str] | None = None,
-        consent: str | None = None,
-        replace: bool = False,
-        channel: str | None = None,
-        encoding: str | None = None,
-        request_id: str | None = None,
-    ) -> Profile:
-        """Enrol three or more takes at once, or add one or two to an enrolment.
-
-        `digits` is what all the takes say, or what each one does; without it they say a
-        pass-phrase. With `replace`, the old voiceprint serves until the new one is whole.
-
-        With `free` they are recordings of any talk, of up to an hour each, and about 20 seconds of
-        it make an enrolment. That needs an encoder.
-        """
-        password = password_of(kind_of(digits, free), phrase, language, lexicon)
-        recordings = read_recordings(self.model, password, takes, digits, channel, encoding)
-        order = Order(password, recordings, consent_reference(consent), replace)
-        return self._enroll(name, order, request_id, create=True)
-
-    def create(
-        self,
-        name: str,
-        kind: PasswordKind = "phrase",
-        *,
-        phrase: str | None = None,
-        language: str | None = None,
-        lexicon: str | os.PathLike[str] | None = None,
-        consent: str | None = None,
-        replace: bool = False,
-        request_id: str | None = None,
-    ) -> Profile:
-        """Begin an enrolment, for `add_take` to fill."""
-        password = password_of(kind, phrase, language, lexicon)
-        order = Order(password, (), consent_reference(consent), replace)
-        return self._enroll(name, order, request_id, create=True)
-
-    def add_take(
-        self,
-        name: str,
-        audio: Source | Utterance,
-        *,
-        digits: str | None = None,
-        channel: str | None = None,
-        encoding: str | None = None,
-        request_id: str | None = None,
-    ) -> Profile:
-        """Add a take to an enrolment that has begun."""
-        profile = self.profile(name)
-        password = Password(kind_of(digits, (profile.replacement or profile).kind == "free"))
-        recordings = read_recordings(self.model, password, [audio], digits, channel, encoding)
-        return self._enroll(name, Order(password, recordings), request_id, create=False)
+        loaded = load_model(model or os.environ.get("SAYSO_MODEL"))
+        super().__init__(store, loaded, key, create, clock)
 
     def vouch(
         self,
@@ -288,39 +210,3 @@ class Verifier(Registry):
         with suppress(UnknownProfile):
             return ENCODER in model.scorers and self.profile(name).kind == "free"
         return False
-
-    def _enroll(self, name: str, order: Order, request_id: str | None, create: bool) -> Profile:
-        """Check the takes outside the lock, and start again if others were added meanwhile."""
-        takes = [(to_pcm(each.utterance), each.digits) for each in order.recordings]
-        content = (order.password, order.consent, order.replace, takes)
-        request = Request(request_id, Profile, "enroll", *content)
-        while True:
-            try:
-                with self.store.edit(profile_name(name)) as transaction:
-                    if first := request.first_answer(transaction):
-                        return first
-                    plan = Plan.of(order, Caller(transaction))
-            except UnknownProfile:
-                if not create:
-                    raise
-                plan = Plan(order)
-            with suppress(Overtaken):
-                return self._carry_out(name, plan, request, create)
-
-    def _carry_out(self, name: str, plan: Plan, request: Request[Profile], create: bool) -> Profile:
-        model = self.model
-        try:
-            finished = plan.check(model)
-        except RefusedEnrolment as error:
-            if plan.earlier and error.reason == "takes_disagree":
-                raise self._change(name, partial(plan.absorb, refusal=error)) from None
-            raise
-        profile = self._change(
-            name, lambda caller: plan.commit(caller, model, finished), request, create=create
-        )
-        if finished:
-            self._note_change(profile.name)
-        return profile
-
-    def _note_change(self, name: str | None = None) -> None:
-        self.site.note_change(name)
