@@ -19,6 +19,7 @@ __all__ = [  # noqa: F405
     "Challenge",
     "Conversation",
     "Decision",
+    "Duplicate",
     "EncoderInfo",
     "Enrolled",
     "Enrollee",
@@ -40,9 +41,11 @@ __all__ = [  # noqa: F405
     "Stream",
     "TakeInfo",
     "UnknownAttempt",
+    "UnknownLabel",
     "UnknownProfile",
     "UnusableAudio",
     "Verifier",
+    "WatchedVoice",
     "new_key",
 ]
 

@@ -7,7 +7,18 @@ import sys
 
 import typer
 
-from sayso.cli import admin, demo, encoder, fitting, options, profiles, reproduce, scoring, serve
+from sayso.cli import (
+    admin,
+    demo,
+    encoder,
+    fitting,
+    options,
+    profiles,
+    reproduce,
+    scoring,
+    serve,
+    watchlist,
+)
 from sayso.cli.status import ExitStatus
 from sayso.errors import SaysoError, UnusableAudio
 
@@ -17,7 +28,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (demo, profiles, encoder, admin, serve, scoring, fitting, reproduce):
+for group in (demo, profiles, encoder, watchlist, admin, serve, scoring, fitting, reproduce):
     app.add_typer(group.app)
 
 

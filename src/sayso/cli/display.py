@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 if TYPE_CHECKING:
-    from sayso.verifier import Event, Profile, Result, Stats
+    from sayso.verifier import Event, Profile, Result, Stats, WatchedVoice
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
@@ -26,6 +26,8 @@ def print_json(value: object) -> None:
 
 def print_result(result: Result) -> None:
     print(f"{result.decision} ({result.reason}): {result.message}")
+    if result.watchlist:
+        print(f"watchlist: {_printable(result.watchlist)}")
     if result.speaker_threshold is None:
         return
     scores = {
@@ -62,7 +64,7 @@ def print_profile(profile: Profile) -> None:
         "created": _time(profile.created_at),
         "last used": _time(profile.used_at),
     }
-    _print_facts(facts)
+    _print_facts(facts | flags(profile))
     rows = [
         (t.id, t.origin, _time(t.added_at), f"{t.seconds:.1f}", _score(t.speaker_score), t.digits)
         for t in profile.takes
@@ -70,6 +72,21 @@ def print_profile(profile: Profile) -> None:
     if rows:
         print()
     print_table(("TAKE", "ORIGIN", "ADDED", "SECONDS", "SCORE", "DIGITS"), rows)
+
+
+def print_watchlist(voices: Sequence[WatchedVoice]) -> None:
+    rows = [(each.label, _time(each.added_at), f"{each.seconds:.0f}") for each in voices]
+    print_table(("LABEL", "ADDED", "SECONDS"), rows)
+
+
+def flags(profile: Profile) -> dict[str, str]:
+    """What its enrolment was found to match, by reason."""
+    found = {"watchlist": f"the voice of {profile.watchlist!r}"} if profile.watchlist else {}
+    if twin := profile.duplicate:
+        found["duplicate"] = (
+            f"the {'recording' if twin.same_recording else 'voice'} of {twin.name!r}"
+        )
+    return found
 
 
 def print_events(events: Sequence[Event]) -> None:
@@ -96,6 +113,7 @@ def print_stats(stats: Stats) -> None:
         f"{profiles.drifting} drifting, {profiles.unfinished} unfinished",
         "impostors": f"{measured}; the level is {100 * (stats.security or 0):g}%",
         "encoder": stats.encoder.source if stats.encoder else "none",
+        "watchlist": stats.watched and count(stats.watched, "voice"),
     }
     _print_facts(facts)
     days = [
@@ -109,6 +127,9 @@ def print_stats(stats: Stats) -> None:
         ("PROFILE", "FAILURES"): [(each.name, each.failures) for each in stats.failing_profiles],
         ("CALLER ID", "FAILURES", "PROFILES"): [
             (each.caller_id, each.failures, each.profiles) for each in stats.failing_caller_ids
+        ],
+        ("WATCHED VOICE", "HITS", "PROFILES"): [
+            (each.label, each.hits, each.profiles) for each in stats.watchlist_hits
         ],
     }
     for header, rows in tables.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sayso.cli import options
-from sayso.cli.display import print_json, print_table
+from sayso.cli.display import flags, print_json, print_table
 from sayso.cli.status import ExitStatus
 from sayso.evaluation.lists import ListedCaller, read_callers
 from sayso.progress import track
@@ -53,3 +53,5 @@ def _enrollees(callers: list[ListedCaller], shared: dict[str, Any]) -> Iterator[
 def _remarks(done: Enrolled) -> Iterator[tuple[str, str, str]]:
     if done.error:
         yield done.outcome, done.error.reason, options.describe(done.error)
+    if done.profile:
+        yield from ((done.outcome, *flag) for flag in flags(done.profile).items())

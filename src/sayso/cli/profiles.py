@@ -11,6 +11,7 @@ from sayso.cli import options
 from sayso.cli.display import (
     Json,
     count,
+    flags,
     print_json,
     print_profile,
     print_profiles,
@@ -92,6 +93,8 @@ def enroll(
         print(f"Stored for {profile.name}: {progress(profile)}.")
     else:
         print(f"Enrolled {profile.name} with {count(len(profile.takes), 'take')}.")
+        for reason, detail in flags(profile).items():
+            print(f"{reason}: {detail}")
 
 
 @app.command()

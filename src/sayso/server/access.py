@@ -52,12 +52,16 @@ def as_seen_by(key: ApiKey, result: Result) -> Result:
         prompt=result.prompt,
         borderline=result.borderline,
         retry_after=result.retry_after,
+        watchlist=result.watchlist,
     )
 
 
 def progress_as_seen_by(key: ApiKey, profile: Profile) -> Profile:
-    """A key that only enrols learns what to ask for next, and no phrase, consent or takes."""
+    """A key that only enrols learns what to ask for next, and no secret or other caller's name."""
     if key.role == Role.ADMIN:
         return profile
     replacement = profile.replacement and replace(profile.replacement, phrase=None, takes=())
-    return replace(profile, phrase=None, consent=None, takes=(), replacement=replacement)
+    duplicate = profile.duplicate and replace(profile.duplicate, name="")
+    return replace(
+        profile, phrase=None, consent=None, takes=(), replacement=replacement, duplicate=duplicate
+    )

@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 
-from sayso.server import calls, profiles, sockets, stats
+from sayso.server import calls, profiles, sockets, stats, watchlist
 from sayso.server.draining import seeing_calls_out
 from sayso.server.gate import Gate
 from sayso.server.health import Health
@@ -53,7 +53,8 @@ def create_app(verifier: Verifier, settings: Settings) -> FastAPI:
     app.state.health = Health(verifier.store)
     app.state.switchboard = Switchboard(verifier, settings.max_calls)
     problem = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    for router in (profiles.router, calls.router, stats.router, sockets.router, _open_routes):
+    routers = profiles.router, calls.router, stats.router, watchlist.router, sockets.router
+    for router in (*routers, _open_routes):
         app.include_router(
             router, responses={"default": {"description": "An error", "content": problem}}
         )

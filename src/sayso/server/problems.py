@@ -17,6 +17,7 @@ MEDIA_TYPE = "application/problem+json"
 _STATUS_OF_REASON = {
     "unknown_profile": HTTPStatus.NOT_FOUND,
     "unknown_attempt": HTTPStatus.NOT_FOUND,
+    "unknown_label": HTTPStatus.NOT_FOUND,
     "profile_exists": HTTPStatus.CONFLICT,
     "not_enrolled": HTTPStatus.CONFLICT,
     "no_challenge": HTTPStatus.CONFLICT,

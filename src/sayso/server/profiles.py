@@ -30,6 +30,10 @@ ENROLLER = [Depends(require_enroller)]
 
 
 async def _name(name: Annotated[str, Path(examples=["ana"])]) -> str:
+    return unescaped(name)
+
+
+def unescaped(name: str) -> str:
     try:
         return unquote(name, errors="strict")
     except UnicodeDecodeError:

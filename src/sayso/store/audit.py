@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Executable, insert, text, update
 from sayso.store.schema import events
 
 NOTE = "note"  # the place that a sealed `Note` is bound to
+WATCHLIST_HIT = "watchlist"  # the action of a line whose detail is the label
 TALLY_PERIOD = 900  # seconds; midnight falls between two of these in every time zone
 
 Write: TypeAlias = tuple[Executable, dict[str, object]]

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import BigInteger, Row, cast, exists, func, literal_column, select
 
-from sayso.store.audit import NOTE, TALLY_PERIOD, Event, Note
+from sayso.store.audit import NOTE, TALLY_PERIOD, WATCHLIST_HIT, Event, Note
 from sayso.store.cipher import Cipher
 from sayso.store.errors import DamagedProfile
 from sayso.store.schema import events, profiles, tallies
@@ -71,6 +71,17 @@ def failing_names(store: Store, since: float, limit: int) -> list[tuple[str, int
     with store.read() as connection:
         rows = connection.execute(query.order_by(func.count().desc(), recent.c.name).limit(limit))
         return [(name, failures) for name, failures in rows]
+
+
+def watchlist_hits(store: Store, since: float, limit: int) -> list[tuple[str, int, int]]:
+    """The labels with most hits, with how many each has and on how many profiles."""
+    query = select(events.c.detail, func.count(), func.count(events.c.name.distinct()))
+    query = query.where(events.c.at >= since, events.c.action == WATCHLIST_HIT)
+    query = query.group_by(events.c.detail).order_by(func.count().desc(), events.c.detail)
+    with store.read() as connection:
+        return [
+            (label, hits, names) for label, hits, names in connection.execute(query.limit(limit))
+        ]
 
 
 def failing_caller_ids(store: Store, since: float) -> list[tuple[str, str]]:

@@ -2,26 +2,52 @@
 
 import os
 import secrets
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import delete, exists, insert, select
+from sqlalchemy import bindparam, delete, exists, insert, select
 
 from sayso.store import audit
 from sayso.store.cipher import KEY_BYTES, Cipher
 from sayso.store.errors import DamagedProfile, StoreError
-from sayso.store.schema import profiles, records, settings
-from sayso.store.store import Store
+from sayso.store.schema import events, profiles, records, settings
+from sayso.store.store import BATCH, Store
 from sayso.store.transaction import Kind
 
 SPARE = 8  # candidates for each place in a sample, since some have not finished enrolling
 
+_NAMED = settings.c.name.in_(bindparam("names", expanding=True))
+_VERSIONS = select(settings.c.name, settings.c.version).where(_NAMED)
+_SEALED = select(*(column for column in settings.c if column is not settings.c.filler)).where(
+    _NAMED
+)
 
-def setting_versions(store: Store) -> dict[str, str]:
-    """A cheap way to see which settings there are, and whether one has changed."""
+
+def setting_versions(store: Store, names: Collection[str]) -> dict[str, str]:
+    """A cheap way to see which of these settings there are, and whether one has changed."""
     with store.read() as connection:
-        return dict(connection.execute(select(settings.c.name, settings.c.version)).all())
+        return dict(connection.execute(_VERSIONS, {"names": list(names)}).all())
+
+
+def setting_group(store: Store, prefix: str) -> dict[str, str]:
+    """The versions of the settings whose names have a prefix, by the rest of the name."""
+    after = prefix[:-1] + chr(ord(prefix[-1]) + 1)
+    query = select(settings.c.name, settings.c.version)
+    with store.read() as connection:
+        rows = connection.execute(query.where(settings.c.name >= prefix, settings.c.name < after))
+        return {name.removeprefix(prefix): version for name, version in rows}
+
+
+def read_settings(store: Store, names: Sequence[str]) -> dict[str, bytes]:
+    """Many at once. Damaged ones are left out."""
+    found = {}
+    with store.read() as connection:
+        for start in range(0, len(names), 5 * BATCH):
+            for row in connection.execute(_SEALED, {"names": names[start : start + 5 * BATCH]}):
+                with suppress(ValueError, DamagedProfile):
+                    found[row.name] = Cipher(store.profile_key(row)).unseal(row.sealed, row.name)
+    return found
 
 
 def read_setting(store: Store, name: str) -> bytes | None:
@@ -34,12 +60,22 @@ def read_setting(store: Store, name: str) -> bytes | None:
 
 
 def write_settings(
-    store: Store, values: Mapping[str, bytes | None], log: tuple[str, str] | None = None
-) -> None:
-    """Set them all or none; None erases one. `log` is an action and a detail for the audit log."""
+    store: Store,
+    values: Mapping[str, bytes | None],
+    log: tuple[str, str] | None = None,
+    expected: Mapping[str, str | None] | None = None,
+) -> bool:
+    """Set them all or none; None erases one. `log` is an action and a detail for the audit log.
+
+    Do nothing, and return False, unless the `expected` settings have those versions.
+    """
     with store.write() as connection:
         master = store.current_key(connection)
         store.lock(connection, "\0settings")
+        if expected:
+            versions = dict(connection.execute(_VERSIONS, {"names": list(expected)}).all())
+            if any(versions.get(name) != version for name, version in expected.items()):
+                return False
         connection.execute(delete(settings).where(settings.c.name.in_(values)))
         for name, value in values.items():
             if value is not None:
@@ -56,6 +92,17 @@ def write_settings(
             connection.execute(*audit.entry(store.clock(), None, log[0], detail=log[1]))
     if None in values.values():
         store.scrub()
+    return True
+
+
+def events_since(
+    store: Store, since: float, actions: Collection[str]
+) -> dict[tuple[int, float], str | None]:
+    """The name on each such event, by its id and time."""
+    query = select(events.c.id, events.c.at, events.c.name)
+    with store.read() as connection:
+        rows = connection.execute(query.where(events.c.at >= since, events.c.action.in_(actions)))
+        return {(row.id, row.at): row.name for row in rows}
 
 
 def first_enrolled(store: Store, count: int, order: Callable[[Any], Any]) -> dict[int, str]:

@@ -7,11 +7,13 @@ from sayso.policy.enrolment import RefusedEnrolment
 from sayso.store import Event, ProfileExists, StoreError, UnknownProfile, new_key
 from sayso.verifier.answers import (
     Challenge,
+    Duplicate,
     EncoderInfo,
     Profile,
     Replacement,
     Result,
     TakeInfo,
+    WatchedVoice,
     Word,
 )
 from sayso.verifier.bulk import Enrolled, Enrollee
@@ -21,12 +23,14 @@ from sayso.verifier.registry import Registry
 from sayso.verifier.stats import Stats
 from sayso.verifier.stream import Stream
 from sayso.verifier.verifier import Verifier
+from sayso.verifier.watchlist import UnknownLabel
 
 __all__ = [
     "Audio",
     "Challenge",
     "Conversation",
     "Decision",
+    "Duplicate",
     "EncoderInfo",
     "Enrolled",
     "Enrollee",
@@ -46,8 +50,10 @@ __all__ = [
     "Stream",
     "TakeInfo",
     "UnknownAttempt",
+    "UnknownLabel",
     "UnknownProfile",
     "Verifier",
+    "WatchedVoice",
     "Word",
     "new_key",
 ]

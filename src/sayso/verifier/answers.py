@@ -38,6 +38,7 @@ class Result:
     borderline: bool = False  # rejected so narrowly that a second utterance may carry it
     retry_after: Seconds | None = None  # how long the profile is now locked for
     words: tuple[Word, ...] = ()
+    watchlist: str | None = None  # the label of a watched voice that the call matches
 
     @property
     def accepted(self) -> bool:
@@ -82,6 +83,14 @@ class Replacement:
 
 
 @dataclass(frozen=True)
+class Duplicate:
+    """Another profile, that had this voice when this one was enrolled."""
+
+    name: str
+    same_recording: bool
+
+
+@dataclass(frozen=True)
 class Profile:
     """A caller. While there is a `replacement`, the takes and digits needed are for that."""
 
@@ -103,6 +112,8 @@ class Profile:
     replacement: Replacement | None = None
     next_group: str | None = None  # as `next_digits`, but few enough to repeat by ear
     speech_needed: Seconds = 0.0  # by an enrolment of free speech
+    watchlist: str | None = None  # the label of a watched voice that the enrolment matched
+    duplicate: Duplicate | None = None
 
 
 @dataclass(frozen=True)
@@ -115,6 +126,13 @@ class EncoderInfo:
     rate: int  # samples a second, that it was made for
     seeds: int  # speakers who stand in for the cohort while the store has under ten profiles
     added_at: datetime
+
+
+@dataclass(frozen=True)
+class WatchedVoice:
+    label: str
+    added_at: datetime  # of its latest recording
+    seconds: Seconds  # of its speech that are kept
 
 
 def moment(timestamp: float) -> datetime:

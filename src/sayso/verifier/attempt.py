@@ -20,12 +20,13 @@ from sayso.policy import decision
 from sayso.policy.conversation import Look
 from sayso.policy.decision import Verdict
 from sayso.policy.lockout import Lockout
-from sayso.store.audit import Note
+from sayso.store.audit import WATCHLIST_HIT, Note
 from sayso.units import Seconds
 from sayso.verifier.answers import Result, TakeInfo, Word, moment
 from sayso.verifier.caller import Caller, new_id, to_pcm
 from sayso.verifier.enrolling import KINDS
 from sayso.verifier.errors import NoChallenge, UnknownAttempt
+from sayso.verifier.screening import Lookout
 from sayso.verifier.state import NearMiss
 
 SECOND_CHANCE: Seconds = 120  # for a second utterance to follow a borderline one
@@ -84,6 +85,7 @@ class Attempt:
     model: Model
     cohort: Cohort
     terms: Terms
+    lookout: Lookout
     id: str = field(default_factory=new_id)
 
     def run(self, call: Call | Verdict) -> Result:
@@ -95,7 +97,9 @@ class Attempt:
         if result.reason == decision.MORE_SPEECH.reason:
             return result
         if result.speaker_threshold is None:
-            self.caller.log_unjudged(result.decision.value, result.reason, self.terms.note, self.id)
+            action, note = result.decision.value, self.terms.note
+            if self.caller.log_unjudged(action, result.reason, note, self.id):
+                self._log_hit(result)
             return result
         self.caller.state.unjudged = 0
         self.caller.transaction.log(
@@ -109,7 +113,14 @@ class Attempt:
         )
         if result.learned:
             self.caller.transaction.log("learn", attempt=self.id)
+        self._log_hit(result)
         return result
+
+    def _log_hit(self, result: Result) -> None:
+        if label := result.watchlist:
+            self.caller.transaction.log(
+                WATCHLIST_HIT, self.terms.note, attempt=self.id, detail=label
+            )
 
     def _prompt(self) -> str:
         name, terms = self.caller.transaction.name, self.terms
@@ -142,27 +153,27 @@ class Attempt:
         """Unusable audio and a locked profile change nothing, and give no scores away."""
         if isinstance(call, Verdict):
             return self._result(call, prompt)
+        others = self.cohort.without(self.caller.transaction.name)
         if (wait := self.caller.state.lockout.wait(self.caller.now)) and not self._has_failed:
-            return self._result(decision.locked(wait), prompt)
+            return self._result(decision.locked(wait), prompt, self.lookout(call, others))
         state, voiceprint = self.caller.state, self.caller.voiceprint(self.model)
         earlier = [*self.caller.fingerprints.values(), *([first.fingerprint] if first else [])]
         look = self.terms.look
         heard = Heard.whole(call, earlier) if look else Heard.of(voiceprint, call, prompt, earlier)
-        replayed = heard.replayed
+        replayed, hit = heard.replayed, self.lookout(heard.spot.answer, others)
         task = Task.of(
             prompt,
             security=self.terms.security,
-            learn=self.terms.learn and not (replayed or state.drifting),
+            learn=self.terms.learn and not (replayed or state.drifting or hit),
             first=first and first.scores,
         )
         if look:
             security, speech = task.security * look.share, speech_in(call.utterance)
             task = replace(task, kind="free", security=security, speech=speech)
-        others = self.cohort.without(self.caller.transaction.name)
         try:
             found = judge_spot(voiceprint, heard.spot, task, others)
         except UnusableAudio as error:
-            return self._result(decision.retry(error), prompt)
+            return self._result(decision.retry(error), prompt, hit)
         verdict = decision.REPLAY if replayed else found.verdict
         shortfall = found.marks[SPEAKER] - found.scores[SPEAKER]
         if look and verdict == decision.WRONG_SPEAKER and not look.settles(shortfall):
@@ -172,11 +183,11 @@ class Attempt:
         state.challenges = state.challenges.after_attempt(prompt, verdict.accepted)
         state.near_miss = None
         if verdict.accepted:
-            self._accept(heard, prompt, found, first)
+            self._accept(heard, prompt, found, first, may_learn=not hit)
         else:
             self._reject(heard, found, may_follow=not (first or replayed))
         return replace(
-            self._result(verdict, prompt),
+            self._result(verdict, prompt, hit),
             speaker_score=finite(found.scores[SPEAKER]),
             text_score=finite(found.scores.get(TEXT, math.nan)),
             speaker_threshold=found.marks[SPEAKER],
@@ -186,7 +197,9 @@ class Attempt:
             words=self._words(voiceprint, heard.spot.answer, prompt) if self.terms.align else (),
         )
 
-    def _accept(self, call: Heard, prompt: str, found: Judgement, first: NearMiss | None) -> None:
+    def _accept(
+        self, call: Heard, prompt: str, found: Judgement, first: NearMiss | None, may_learn: bool
+    ) -> None:
         """Store the call as a take if it was learnt, and else hold it for confirmation."""
         caller, score = self.caller, found.scores[SPEAKER]
         caller.state.lockout = Lockout()
@@ -196,7 +209,7 @@ class Attempt:
         if found.learned:
             take = replace(take, anchor_score=found.learned.recent[-1].anchor)
             caller.learn(self.model, found.learned, take, call.pcm)
-        else:
+        elif may_learn:
             caller.hold(take, call.pcm)
         followed = {first.attempt: first.fingerprint} if first else {}
         caller.remember(followed | {self.id: call.fingerprint})
@@ -216,7 +229,7 @@ class Attempt:
         if not self._has_failed:
             self.caller.state.lockout = self.caller.state.lockout.after_failure(self.caller.now)
 
-    def _result(self, verdict: Verdict, prompt: str) -> Result:
+    def _result(self, verdict: Verdict, prompt: str, hit: str | None = None) -> Result:
         wait = self.caller.state.lockout.wait(self.caller.now)
         return Result(
             verdict.decision,
@@ -225,6 +238,7 @@ class Attempt:
             self.id,
             prompt=prompt or None,
             retry_after=wait or None,
+            watchlist=hit,
         )
 
     def _words(self, voiceprint: Voiceprint, call: Call, prompt: str) -> tuple[Word, ...]:

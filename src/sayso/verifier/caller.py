@@ -78,17 +78,18 @@ class Caller:
 
     def log_unjudged(
         self, action: str, reason: str, note: Note, attempt: str | None = None
-    ) -> None:
-        """Log a call that was not judged, or only count it if there have been too many."""
+    ) -> bool:
+        """Log a call that was not judged; or, after too many, only count it and return False."""
         state, today = self.state, int(self.now // DAY)
         if state.unjudged_day != today:
             state.unjudged, state.unjudged_day = 0, today
         if state.unjudged >= UNJUDGED_LINES:
             self.transaction.tally(action, reason)
-            return
+            return False
         state.unjudged += 1
         detail = "more like this are only counted" if state.unjudged == UNJUDGED_LINES else None
         self.transaction.log(action, note, reason=reason, attempt=attempt, detail=detail)
+        return True
 
     def mark_used(self) -> None:
         self.transaction.used_at = self.now

@@ -6,12 +6,16 @@ from contextlib import suppress
 from functools import partial
 
 from sayso.audio import Source, Utterance
+from sayso.engine.conversation import free_model
 from sayso.engine.model import Model
 from sayso.policy.enrolment import RefusedEnrolment
+from sayso.progress import track
 from sayso.store import UnknownProfile
-from sayso.verifier import bulk
-from sayso.verifier.answers import Profile
+from sayso.store.site import write_settings
+from sayso.verifier import bulk, watchlist
+from sayso.verifier.answers import Profile, WatchedVoice
 from sayso.verifier.caller import Caller, to_pcm
+from sayso.verifier.duplicates import REBUILD
 from sayso.verifier.enrolling import Finished, Order, Overtaken, Plan
 from sayso.verifier.inputs import (
     Takes,
@@ -19,11 +23,13 @@ from sayso.verifier.inputs import (
     kind_of,
     password_of,
     profile_name,
+    read_free_takes,
     read_recordings,
 )
 from sayso.verifier.registry import Registry
 from sayso.verifier.requests import Request
-from sayso.verifier.site import Site
+from sayso.verifier.screening import Screen, is_screening
+from sayso.verifier.site import UNUSABLE, Site
 from sayso.words.password import Password, PasswordKind
 
 
@@ -40,6 +46,7 @@ class Enroller(Registry):
     ) -> None:
         super().__init__(store, key=key, create=create, clock=clock)
         self.site = Site(self.store, model)
+        self._screen = Screen(self.store)
 
     @property
     def model(self) -> Model:
@@ -118,6 +125,25 @@ class Enroller(Registry):
         """
         return bulk.enroll_many(self.store, self.model, self._commit, callers, replace, jobs)
 
+    def watch(
+        self, label: str, takes: Takes, *, channel: str | None = None, encoding: str | None = None
+    ) -> WatchedVoice:
+        """Put a voice on the watchlist from recordings of any talk, or add them to one."""
+        label, model = profile_name(label, "a label"), free_model(self.model, "the watchlist")
+        return watchlist.watch(self.store, model, label, read_free_takes(takes, channel, encoding))
+
+    def rebuild(self) -> None:
+        """Remake the voiceprints that an upgrade or a new encoder has outdated.
+
+        Until then, searches miss those voices.
+        """
+        model = self.model
+        self._screen.watchlist.refresh(free_model(model, "the watchlist"), wholly=True)
+        for name in track(names := self.store.names(), len(names), "Rebuilding"):
+            with suppress(*UNUSABLE):
+                self._change(name, lambda caller: caller.voiceprint(model), ahead=True)
+        write_settings(self.store, {}, log=(REBUILD, "voiceprints"))
+
     def _enroll(self, name: str, order: Order, request_id: str | None, create: bool) -> Profile:
         """Check the takes outside the lock, and start again if others were added meanwhile."""
         takes = [(to_pcm(each.utterance), each.digits) for each in order.recordings]
@@ -155,6 +181,9 @@ class Enroller(Registry):
         request: Request[Profile] | None = None,
         create: bool = True,
     ) -> Profile:
+        if finished and is_screening(model):
+            name = profile_name(name)
+            finished = self._screen.enrolment(model, self.site.current()[1], name, finished)
         profile = self._change(
             name, lambda caller: plan.commit(caller, model, finished), request, create=create
         )

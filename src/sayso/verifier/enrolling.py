@@ -18,8 +18,9 @@ from sayso.policy import enrolment as rules
 from sayso.policy.conversation import speech_needed
 from sayso.policy.enrolment import MIN_TAKES, RefusedEnrolment
 from sayso.store import Kind, ProfileExists
+from sayso.store.audit import WATCHLIST_HIT
 from sayso.units import Seconds
-from sayso.verifier.answers import Profile, TakeInfo, moment
+from sayso.verifier.answers import Duplicate, Profile, TakeInfo, moment
 from sayso.verifier.caller import Caller, new_id, to_pcm
 from sayso.verifier.state import Enrolment, State
 from sayso.words.password import Password, Take
@@ -101,6 +102,8 @@ class Finished:
 
     voiceprint: Voiceprint
     recordings: list[Recording]
+    watchlist: str | None = None  # these two are as in `Profile`
+    duplicate: Duplicate | None = None
 
 
 @dataclass(frozen=True)
@@ -164,6 +167,7 @@ class Plan:
             draft, takes=draft.takes + added, consent=consent, refusals=0, listed=self.order.listed
         )
         if finished:
+            draft = replace(draft, watchlist=finished.watchlist, duplicate=finished.duplicate)
             self._finish(caller, draft, finished.recordings)
             caller.cache(model, finished.voiceprint)
         else:
@@ -174,6 +178,11 @@ class Plan:
                 )
         caller.mark_used()
         caller.transaction.log("enroll" if finished else "take" if added else "create")
+        if finished and finished.watchlist:
+            caller.transaction.log(WATCHLIST_HIT, detail=finished.watchlist)
+        if finished and (twin := finished.duplicate):
+            reason = "same_recording" if twin.same_recording else "same_voice"
+            caller.transaction.log("duplicate", reason=reason, detail=twin.name)
         return caller.describe()
 
     def absorb(self, caller: Caller, refusal: RefusedEnrolment) -> RefusedEnrolment:
@@ -197,14 +206,7 @@ class Plan:
         return RefusedEnrolment(message, refusal.reason, refusal.take)
 
     def _check_speech(self, model: Model, password: Password) -> Finished | None:
-        """The earlier takes count as one recording, since they agree already."""
-        earlier = [list(self.earlier)] if self.earlier else []
-        added = [list(takes) for _, takes in groupby(self.order.recordings, lambda it: it.source)]
-        names = ["the earlier speech"] * len(earlier)
-        names += [takes[0].label or f"recording {n}" for n, takes in enumerate(added, 1)]
-        sources = [[each.utterance for each in takes] for takes in earlier + added]
-        if added:
-            check_recordings(model, sources, names, checked=len(earlier))
+        check_speech(model, [each.utterance for each in self.earlier], self.order.recordings)
         if _speech_needed(self.recordings):
             return None
         takes = [Take(model.extract(each.utterance)) for each in self.recordings]
@@ -229,6 +231,17 @@ class Plan:
         active, old = replace(draft, takes=tuple(takes), expires_at=None), caller.state
         caller.state = State(old.created_at, active, challenges=old.challenges)
         caller.remember(marks)
+
+
+def check_speech(model: Model, earlier: Sequence[Utterance], added: Sequence[Recording]) -> None:
+    """Of free speech. The earlier takes count as one recording, since they agree already."""
+    sources, names = ([list(earlier)], ["the earlier speech"]) if earlier else ([], [])
+    for place, group in groupby(added, lambda take: take.source):
+        takes = list(group)
+        sources.append([take.utterance for take in takes])
+        names.append(takes[0].label or f"recording {place + 1}")
+    if added:
+        check_recordings(model, sources, names, checked=bool(earlier))
 
 
 def _speech_needed(recordings: Sequence[Recording]) -> Seconds:

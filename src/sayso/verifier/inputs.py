@@ -24,11 +24,11 @@ MAX_NOTE_LENGTH = 200
 Takes: TypeAlias = Source | Utterance | Iterable[Source | Utterance]
 
 
-def profile_name(name: str) -> str:
+def profile_name(name: str, what: str = "a name") -> str:
     """The one spelling of a name, however a keyboard composed its accents."""
     if name in (".", ".."):
-        raise InvalidInput(f"{name!r} cannot be a name, because no URL can hold it")
-    return line_of_text(name, "a name", MAX_NAME_LENGTH)
+        raise InvalidInput(f"{name!r} cannot be {what}, because no URL can hold it")
+    return line_of_text(name, what, MAX_NAME_LENGTH)
 
 
 def consent_reference(consent: str | None) -> str | None:

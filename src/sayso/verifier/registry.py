@@ -28,8 +28,8 @@ from sayso.store import (
 from sayso.store.listing import Filter
 from sayso.store.site import read_setting, write_settings
 from sayso.units import Seconds
-from sayso.verifier import site, stats
-from sayso.verifier.answers import Challenge, EncoderInfo, Profile, moment
+from sayso.verifier import site, stats, watchlist
+from sayso.verifier.answers import Challenge, EncoderInfo, Profile, WatchedVoice, moment
 from sayso.verifier.caller import Caller, merge_fingerprints
 from sayso.verifier.inputs import MAX_NAME_LENGTH, checked_note, line_of_text, profile_name
 from sayso.verifier.requests import Answer, Request
@@ -248,6 +248,14 @@ class Registry:
         names = site.ENCODER, site.ENCODER_INFO, site.SEEDS, site.SEED_VECTORS
         write_settings(self.store, dict.fromkeys(names), log=("encoder", "removed"))
         self._note_change()
+
+    def watchlist(self) -> list[WatchedVoice]:
+        """The watched voices, in order of label."""
+        return watchlist.watched_voices(self.store)
+
+    def unwatch(self, label: str) -> None:
+        """Erase a watched voice. The audit log's lines stay."""
+        watchlist.unwatch(self.store, profile_name(label, "a label"))
 
     def _note_change(self, name: str | None = None) -> None:
         """A caller has come or gone, or more has changed, which may alter the cohort."""

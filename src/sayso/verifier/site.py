@@ -114,7 +114,7 @@ class Site:
         now = self._store.clock()
         if abs(now - self._read_at) < REFRESH:
             return
-        versions = site.setting_versions(self._store)
+        versions = site.setting_versions(self._store, (ENCODER, SEEDS))
         if versions.get(ENCODER) != self._versions.get(ENCODER) and takes_encoder(self._base):
             data = site.read_setting(self._store, ENCODER)
             encoder = data and unpack(EmbeddingScorer, data)

@@ -17,7 +17,7 @@ from sayso.policy.learning import DRIFT_RUN, Evidence
 from sayso.policy.lockout import Lockout
 from sayso.store.listing import Standing
 from sayso.units import Seconds
-from sayso.verifier.answers import Profile, Replacement, TakeInfo, moment
+from sayso.verifier.answers import Duplicate, Profile, Replacement, TakeInfo, moment
 from sayso.words.password import Password
 
 # Each digit gets other neighbours in each take, as it will in prompts.
@@ -39,6 +39,8 @@ class Enrolment:
     refusals: int = 0  # while a draft: takes in a row that did not agree with these
     expires_at: float | None = None  # while a draft that is to replace another
     listed: str | None = None  # if it came from a list: a digest of its rows and files
+    watchlist: str | None = None  # these two are as in `Profile`
+    duplicate: Duplicate | None = None
 
     @property
     def digits(self) -> list[str]:
@@ -149,5 +151,7 @@ class State:
             drifting=self.drifting,
             replacement=self.replacement,
             speech_needed=pending.speech_needed,
+            watchlist=shown.watchlist,
+            duplicate=shown.duplicate,
             next_group=self.draft.next_group if self.draft else None,
         )

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from sayso.store import Store, UnknownProfile, listing, reports
+from sayso.store import Store, UnknownProfile, listing, reports, site
 from sayso.store.reports import DAY, DECISIONS
+from sayso.verifier import watchlist
 from sayso.verifier.answers import EncoderInfo, moment
 
 USUAL_DAYS = 30
@@ -52,12 +53,21 @@ class FailingCallerId:
 
 
 @dataclass(frozen=True)
+class WatchlistHits:
+    label: str
+    hits: int  # calls and enrolments
+    profiles: int  # that they were on
+
+
+@dataclass(frozen=True)
 class Stats(Attempts):
     since: datetime
     days: tuple[Day, ...]  # from the first with an attempt until today
     profiles: ProfileCounts
     failing_profiles: tuple[FailingProfile, ...]
     failing_caller_ids: tuple[FailingCallerId, ...]
+    watched: int  # voices on the watchlist
+    watchlist_hits: tuple[WatchlistHits, ...]
     encoder: EncoderInfo | None
     security: float | None = None  # the share of impostors that the thresholds are set to admit
     impostor_rate: float | None = None  # the share that they admit among this site's cohort
@@ -84,6 +94,10 @@ def gather(store: Store, since: datetime | None, encoder: EncoderInfo | None) ->
             FailingProfile(*row) for row in reports.failing_names(store, start, TOP)
         ),
         failing_caller_ids=_failing_caller_ids(store, start),
+        watched=len(site.setting_group(store, watchlist.ENTRY)),
+        watchlist_hits=tuple(
+            WatchlistHits(*row) for row in reports.watchlist_hits(store, start, TOP)
+        ),
         encoder=encoder,
     )
 

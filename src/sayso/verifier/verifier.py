@@ -19,13 +19,16 @@ from sayso.engine.model import Model
 from sayso.errors import InvalidInput, UnusableAudio
 from sayso.policy import decision
 from sayso.policy.conversation import Look
+from sayso.policy.enrolment import RefusedEnrolment
 from sayso.store import UnknownProfile
+from sayso.store.audit import WATCHLIST_HIT
 from sayso.verifier.answers import EncoderInfo, Profile, Result
 from sayso.verifier.attempt import Attempt, Terms
 from sayso.verifier.caller import Caller, to_pcm
 from sayso.verifier.enroller import Enroller
 from sayso.verifier.inputs import (
     checked_note,
+    profile_name,
 )
 from sayso.verifier.requests import Request
 from sayso.verifier.stats import Stats
@@ -82,6 +85,9 @@ class Verifier(Enroller):
         if is_free := self._is_free(name, model):
             model = free_model(model)
         call = (read_free_call if is_free else Call.read)(model, audio, channel, encoding)
+        if label := self._screen.lookout(model)(call, cohort.without(profile_name(name))):
+            self._change(name, lambda caller: caller.transaction.log(WATCHLIST_HIT, detail=label))
+            raise RefusedEnrolment("this voice cannot be added to a profile", "watchlist")
         request = Request(request_id, Profile, "vouch", said, to_pcm(call.utterance))
         return self._change(
             name,
@@ -140,10 +146,11 @@ class Verifier(Enroller):
             request = Request(request_id, Result, "verify", terms, to_pcm(call.utterance))
         except UnusableAudio as error:  # If kept, it would hold this frame, and so the audio.
             call, request = decision.retry(error), None
+        lookout = self._screen.lookout(model)
         with self.counting_unknown():
             return self._change(
                 name,
-                lambda caller: Attempt(caller, model, cohort, terms).run(call),
+                lambda caller: Attempt(caller, model, cohort, terms, lookout).run(call),
                 request,
                 ahead=True,
             )
