@@ -23,7 +23,7 @@ OPEN_TO_VERIFY_KEYS = {
 def operations(client):
     for template, methods in client.get("/openapi.json").json()["paths"].items():
         for method, operation in methods.items():
-            yield operation["operationId"], method, template.format(name="ana", id="1")
+            yield operation["operationId"], method, template.format(name="ana", label="x", id="1")
 
 
 def start_request(client, *headers):
