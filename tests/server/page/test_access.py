@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from sayso import examples
 from tests.server.page.browser import DESKTOP, PHONE
-from tests.server.page.callers import OWNER, STRANGER, fail, mark_drifting
+from tests.server.page.callers import OWNER, STRANGER, fail, mark_drifting, shown
 
 SCREENSHOTS = os.environ.get("SAYSO_TEST_SCREENSHOTS")
 LONG_NAME = "Maximiliana" * 12
@@ -75,6 +75,15 @@ def states(console, server):
     console.link("Overview").click()
     expect(console[".plot"]).to_be_visible()
     yield "overview"
+    voice = {"label": LONG_NAME, "added_at": "2027-01-02T10:00:00Z", "seconds": 20}
+    with console.diverted("**/watchlist?", json=[voice, voice | {"label": "case 114"}]):
+        console.link("Watchlist").click()
+        expect(console["#voices li"]).to_have_count(2)
+    yield "watchlist"
+    flags = {"watchlist": "case 114", "duplicate": {"name": "Zoë", "same_recording": False}}
+    with console.diverted(f"**/{digits}?", json=shown(admin, digits) | flags):
+        console.pick(digits)
+    yield "flagged"
     console.visit("#/callers/nobody")
     expect(console.heading("This cannot be shown")).to_be_visible()
     yield "not found"

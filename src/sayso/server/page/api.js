@@ -104,6 +104,7 @@ function unlessGone(error) {
 }
 
 const at = (name, action = "") => `profiles/${encodeURIComponent(name)}${action}`;
+const watched = (label) => `watchlist/${encodeURIComponent(label)}`;
 
 export const api = {
   list: (query) => request("GET", "profiles", { query }),
@@ -119,4 +120,7 @@ export const api = {
   abandon: (name) => request("DELETE", at(name, "/replacement")),
   erase: (name) => request("DELETE", at(name)).catch(unlessGone),
   stats: (query) => request("GET", "stats", { query }),
+  watchlist: () => request("GET", "watchlist"),
+  watch: (label, audio, query) => request("POST", `${watched(label)}/takes`, { audio, query }),
+  unwatch: (label) => request("DELETE", watched(label)).catch(unlessGone),
 };

@@ -6,7 +6,7 @@ import { action, badge, copyOf, element, report, turns, write } from "./dom.js";
 import { evidence } from "./evidence.js";
 import { JOBS } from "./jobs.js";
 import { record } from "./microphone.js";
-import { explain } from "./wording.js";
+import { explain, listed } from "./wording.js";
 
 /** The option that may put a file right, by the reason for refusing it. */
 const OPTION = {
@@ -18,6 +18,7 @@ const OPTION = {
 /** Begins with `job`. `onchange` hears of each answer, with the profile if it held one. */
 export function booth(signal, job, onchange) {
   const ui = copyOf("booth");
+  const settings = copyOf("file-options");
   const nextTurn = turns(signal);
   const tabs = Object.entries(JOBS).map(([name, { label }]) =>
     Object.assign(element("button", label), { name, onclick: () => choose(name) }),
@@ -100,7 +101,8 @@ export function booth(signal, job, onchange) {
 
   async function send(audio, purpose, isFile) {
     const turn = begin();
-    const options = isFile ? { channel: ui.channel.value, encoding: ui.encoding.value } : {};
+    const { channel, encoding } = settings;
+    const options = isFile ? { channel: channel.value, encoding: encoding.value } : {};
     const query = { ...options, digits: purpose.digits };
     say("working", "Working", "Waiting for the server…");
     unanswered.set(identity(audio), purpose);
@@ -120,8 +122,11 @@ export function booth(signal, job, onchange) {
     if (!turn.aborted) {
       job = outcome.next ?? job;
       say(outcome.tone, outcome.title, outcome.message);
+      if (result?.watchlist)
+        ui.verdict.append(element("span.notice.reject", listed(result.watchlist)));
     }
     onchange(outcome.profile ?? profile);
+    if (outcome.long) return; // an hour of sound would take the browser long to draw
     const drawing = await evidence(audio, options.channel, result);
     if (!turn.aborted) ui.evidence.replaceChildren(...drawing);
   }
@@ -134,7 +139,7 @@ export function booth(signal, job, onchange) {
     ui.resend.onclick = again;
     if (option) {
       unfold(true);
-      ui[option].focus();
+      settings[option].focus();
     }
   }
 
@@ -160,6 +165,7 @@ export function booth(signal, job, onchange) {
   }
 
   ui.jobs.append(...tabs);
+  ui.options.append(settings.root);
   ui.draw.onclick = action(async () => {
     begin();
     drawn = (await api.challenge(profile.name)).digits;

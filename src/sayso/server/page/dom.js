@@ -79,10 +79,12 @@ export function confirmed(question, meaning, verb, signal) {
   });
 }
 
-/** Put the focus at the start of a part of the page: in its form, or else on its heading. */
+/** Put the focus at the start of a part of the page: on its heading, or in a form on the first field. */
 export function focusOn(part) {
   const shown = (selector) => [...part.querySelectorAll(selector)].find((e) => e.checkVisibility());
-  const target = shown("form input") ?? shown("h2");
+  const heading = shown("h2");
+  const form = heading?.closest("form");
+  const target = (form && shown("form input")) ?? heading;
   if (target?.matches("h2")) target.tabIndex = -1;
   target?.focus({ preventScroll: true });
   return Boolean(target);

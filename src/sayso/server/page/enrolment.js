@@ -23,6 +23,7 @@ export async function enrolmentForm(callers, signal, name) {
 
   ui.form.onchange = () => {
     ui.wording.hidden = fields.phrase.disabled = fields.kind.value !== "phrase";
+    ui.speaking.hidden = fields.language.disabled = fields.kind.value === "free";
   };
   ui.form.onchange();
   ui.form.onsubmit = action(async () => {

@@ -5,7 +5,7 @@ import { action, copyOf, element } from "./dom.js";
 import { dateAndTime, describe } from "./wording.js";
 
 const PAGE = 20;
-const TONES = { accept: "accept", reject: "reject", retry: "retry" };
+const TONES = { accept: "accept", reject: "reject", retry: "retry", watchlist: "reject" };
 
 function row(event) {
   const notes = [event.caller_id, event.reference].filter(Boolean).join(" · ");

@@ -7,6 +7,13 @@ import { api } from "./api.js";
 import { DECISIONS, adviceFor, count } from "./wording.js";
 
 const EVERY_DIGIT = "2749105836";
+const WANTED = {
+  phrase: "their pass-phrase",
+  digits: "these digits",
+  free: "ten seconds of speech",
+};
+
+const seconds = (profile) => `${count(Math.ceil(profile.speech_needed), "second")} of speech`;
 
 export const JOBS = {
   verify: {
@@ -14,7 +21,8 @@ export const JOBS = {
     offers: (profile) => profile.ready,
     /** A known pass-phrase is never shown here: the caller must know it. */
     ask({ kind }, drawn) {
-      if (kind !== "digits") return { step: "Ask the caller for their pass-phrase." };
+      if (kind === "free") return { step: "Let the caller talk for about ten seconds." };
+      if (kind === "phrase") return { step: "Ask the caller for their pass-phrase." };
       if (!drawn) return { step: "Draw digits when the caller is ready to say them.", draw: true };
       return { step: "Ask the caller to say these digits.", digits: drawn };
     },
@@ -32,8 +40,10 @@ export const JOBS = {
     label: "Enrol",
     offers: (profile) => profile.takes_needed > 0,
     ask(profile) {
-      const { phrase } = profile.replacement ?? profile;
+      const { kind, phrase } = profile.replacement ?? profile;
       const digits = profile.next_digits;
+      if (kind === "free")
+        return { step: `${seconds(profile)} to go. Let the caller talk about anything.` };
       const words = phrase ? "these words" : "the same few words each time";
       const wanted = digits ? "these digits" : words;
       const step = `${count(profile.takes_needed, "take")} to go. Ask the caller to say ${wanted}.`;
@@ -41,10 +51,17 @@ export const JOBS = {
     },
     async send(name, audio, options) {
       const profile = await api.addTake(name, audio, options);
+      const left = profile.speech_needed ? seconds(profile) : `${profile.takes_needed} more`;
       const [title, message] = profile.takes_needed
-        ? ["Take added", `${profile.takes_needed} more to go.`]
+        ? ["Take added", `${left} to go.`]
         : ["Enrolled", "The caller can now be verified."];
-      return { tone: "busy", title, message, profile };
+      return {
+        tone: "busy",
+        title,
+        message,
+        profile,
+        long: (profile.replacement ?? profile).kind === "free",
+      };
     },
   },
 
@@ -54,7 +71,7 @@ export const JOBS = {
     ask: ({ kind }) => ({
       step:
         "First check who is calling in another way: this voice is added unchecked. Then ask " +
-        `for ${kind === "digits" ? "these digits" : "their pass-phrase"}, on the new phone.`,
+        `for ${WANTED[kind]}, on the new phone.`,
       digits: kind === "digits" ? EVERY_DIGIT : null,
     }),
     async send(name, audio, options) {

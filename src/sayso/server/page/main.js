@@ -10,6 +10,7 @@ import { action, copyOf, element, focusOn, keepFocus, report, turns } from "./do
 import { enrolmentForm } from "./enrolment.js";
 import { overview } from "./overview.js";
 import { profileView } from "./profile.js";
+import { watchlist } from "./watchlist.js";
 import { explain } from "./wording.js";
 
 const $ = (id) => document.getElementById(id);
@@ -18,6 +19,7 @@ let desk = null; // while signed in: the list of callers, and the place for a vi
 
 function build(signal) {
   const [section, name, step] = address();
+  if (section === "watchlist") return watchlist(signal);
   if (section === "new") return enrolmentForm(desk.callers, signal);
   if (section === "callers" && step === "again") return enrolmentForm(desk.callers, signal, name);
   if (section === "callers" && name) return profileView(desk.callers, signal, name, step);

@@ -57,10 +57,10 @@ const failingCaller = ({ name, failures }) => [
   failures,
 ];
 
-function failingLine({ caller_id: id, failures, profiles }) {
-  const spread = element("span.muted.note", `on ${count(profiles, "name")}`);
-  return [element("span", element("bdi", id), spread), failures];
-}
+const spread = (text, names) =>
+  element("span", element("bdi", text), element("span.muted.note", `on ${count(names, "name")}`));
+const failingLine = ({ caller_id: id, failures, profiles }) => [spread(id, profiles), failures];
+const watchedVoice = ({ label, hits, profiles }) => [spread(label, profiles), hits];
 
 export async function overview(signal) {
   const ui = copyOf("overview");
@@ -77,6 +77,7 @@ export async function overview(signal) {
     ui.tiles.replaceChildren(...tiles(stats));
     ui.encoder.replaceChildren(...encoder(stats.encoder));
     ui.days.replaceChildren(columns(everyDay(stats, since, length)));
+    ui.matches.replaceChildren(ranking(stats.watchlist_hits.map(watchedVoice)));
     ui.reasons.replaceChildren(ranking(causes(stats)));
     ui.names.replaceChildren(ranking(stats.failing_profiles.map(failingCaller)));
     ui.lines.replaceChildren(ranking(stats.failing_caller_ids.map(failingLine)));

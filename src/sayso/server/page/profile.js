@@ -5,7 +5,16 @@ import { api } from "./api.js";
 import { booth } from "./booth.js";
 import { action, badge, confirmed, copyOf, turns, write } from "./dom.js";
 import { historyTable } from "./history.js";
-import { dateAndTime, explain, failures, password, replacing, standing, takes } from "./wording.js";
+import {
+  dateAndTime,
+  explain,
+  failures,
+  listed,
+  password,
+  replacing,
+  standing,
+  takes,
+} from "./wording.js";
 
 const REFRESH_MS = 10_000; // the caller may be on the line, and locks end by themselves
 
@@ -25,6 +34,9 @@ export async function profileView(callers, signal, name, step) {
     ui.lockout.hidden = !profile.failures && !profile.locked_until;
     ui.lockout.className = `notice row ${profile.locked_until ? "reject" : "retry"}`;
     write(ui.failures, failures(profile));
+    ui.listed.hidden = !profile.watchlist;
+    write(ui.listed, profile.watchlist ? listed(profile.watchlist) : "");
+    drawDuplicate(profile.duplicate);
     ui.drift.hidden = !profile.drifting;
     write(ui.password, revealed && profile.phrase ? `“${profile.phrase}”` : password(profile));
     ui.reveal.hidden = !profile.phrase;
@@ -37,6 +49,14 @@ export async function profileView(callers, signal, name, step) {
     write(ui.replacement, profile.replacement ? replacing(profile.replacement) : "");
     speech.draw(profile);
     callers.update(profile);
+  }
+
+  function drawDuplicate(twin) {
+    ui.duplicate.hidden = !twin;
+    if (!twin) return;
+    const what = twin.same_recording ? "recording" : "voice";
+    write(ui.likeness, `This ${what} is also enrolled as “${twin.name}”.`);
+    ui.twin.href = addressOf(twin.name);
   }
 
   async function load() {

@@ -7,14 +7,15 @@ const ADVICE = {
   wrong_speaker: "The voice does not match.",
   wrong_text: "The words do not match.",
   no_speech: "No speech was heard. Check the microphone or the file.",
-  too_short: "That was too short. Say the whole password.",
+  too_short: "Too little speech was heard. Ask for it again.",
   incomplete: "Only part of the password was heard. Say all of it.",
-  too_long: "That was too long. Give only the password.",
+  too_long: "That recording is too long.",
   too_noisy: "There was too much noise. Find a quieter place, or come closer.",
   clipped: "That was too loud, and distorted. Move back a little.",
   no_challenge: "Those digits have expired, or have been used. Draw new ones.",
   ambiguous_channel: "This file has a voice on each side. Choose the caller's side.",
   ambiguous_encoding: "This file does not say how it is coded. Choose its encoding.",
+  no_encoder: "This needs an encoder, which an operator can add with “sayso encoder add”.",
   unknown_profile: "No caller has this name.",
   unauthorized: "That API key is unknown, or has been revoked.",
   forbidden: "This page needs an admin key.",
@@ -48,20 +49,25 @@ const ACTIONS = {
   vouch: "Take added for a changed phone",
   undo: "Take undone",
   unlock: "Unlocked",
+  watchlist: "Matched the watchlist",
+  duplicate: "Enrolled under another name too",
   export: "Exported",
   import: "Imported",
 };
 
-export function describe({ action, reason }) {
+export function describe({ action, reason, detail }) {
   const what = ACTIONS[action] ?? capital(action);
+  if (["watchlist", "duplicate"].includes(action)) return `${what}: ${detail}`;
   return reason && action !== "accept" ? `${what}: ${why(reason)}` : what;
 }
 
 /** A profile's badges, as tones and texts, gravest first. */
 export function standing(profile) {
   return [
+    profile.watchlist && ["reject", "Watchlist"],
     profile.locked_until && ["reject", "Locked"],
     profile.failures && !profile.locked_until && ["retry", count(profile.failures, "failure")],
+    profile.duplicate && ["retry", "Duplicate"],
     profile.drifting && ["retry", "Drifting"],
     profile.replacement && ["busy", "Re-enrolling"],
     profile.ready ? ["accept", "Enrolled"] : ["busy", "Enrolling"],
@@ -74,8 +80,14 @@ export function failures({ failures, locked_until: until }) {
   return `${run} Failures count towards a lock until a call passes, or you unlock.`;
 }
 
+export const listed = (label) => `This voice matches “${label}” on the watchlist.`;
+
 export function password({ kind, language }) {
-  const what = { phrase: "A pass-phrase", digits: "Digits, new on each call" }[kind];
+  const what = {
+    phrase: "A pass-phrase",
+    digits: "Digits, new on each call",
+    free: "None: any speech",
+  }[kind];
   return language ? `${what} (${language})` : what;
 }
 
