@@ -83,7 +83,9 @@ def main() -> None:
             header += [f"At {level}: impostors accepted", "owners not accepted"]
         print_table(f"{system}: decisions, percent", header, decision_rows(results, system, model))
     header = ["Set", "System", "EER before", "after", "Owners not accepted before", "after"]
-    print_table("One call added as a take", [*header, "Impostors accepted after"], added_rows(results))
+    print_table(
+        "One call added as a take", [*header, "Impostors accepted after"], added_rows(results)
+    )
 
 
 def results_of(args: argparse.Namespace, name: str) -> Results:

@@ -1,4 +1,4 @@
-"""A labelled trial list as callers, each with an enrolment and the calls that claim it."""
+"""A set of calls as callers, each with an enrolment and the labelled calls that claim it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,29 +6,29 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from measure import rows_of
+from open_set import phrase_of
+
 from sayso.audio import read_utterance
+from sayso.backend.cohort import NO_COHORT, Cohort
 from sayso.engine.judging import Judgement, Task, judge
 from sayso.engine.model import Model, Observation, Voiceprint
 from sayso.errors import UnusableAudio
-from sayso.evaluation.lists import read_lists
 from sayso.words.password import Password, Take
 
 
 @dataclass(frozen=True, eq=False)
 class LabelledCall:
-    path: str
     take: Take[Observation]
-    label: str  # "target", "impostor" or "wrong-text"
-    voice: int | None  # the model that this recording is a target of, which tells impostors apart
+    label: str  # "target" or "impostor"
+    voice: object  # tells impostors apart
     first: Judgement  # against the enrolment takes alone
+    cohort: Cohort = NO_COHORT  # without the owner and the caller
 
 
 @dataclass(frozen=True)
 class LabelledCaller:
-    number: int  # of the model, in the enrolment list
-    password: Password
-    paths: tuple[str, ...]  # of the enrolment takes
-    takes: tuple[Take[Observation], ...]
+    number: int
     voiceprint: Voiceprint  # as enrolled
     calls: tuple[LabelledCall, ...]  # in the order of the list
 
@@ -43,46 +43,37 @@ class LabelledCaller:
         return list(voices.values())
 
 
-def read_callers(
-    model: Model, enroll: Path, trials: Path, step: int = 1
-) -> Iterator[LabelledCaller]:
-    """Every `step`th model, without unusable audio. Each recording is analysed once."""
-    lists = read_lists(enroll, trials)
-    rows, voices = defaultdict(list), {}
-    for number, recording, prompt, label in zip(
-        lists.models.tolist(),
-        lists.recordings.tolist(),
-        lists.prompts,
-        lists.table["label"],
-        strict=True,
-    ):
-        rows[number].append((recording, lists.digits[prompt], label))
-        if label == "target":
-            voices[recording] = number
-
-    def take_of(recording: int, digits: str) -> Take[Observation] | None:
-        call = extract(recording)
-        return Take(call, digits) if call else None
+def read_callers(model: Model, folder: Path) -> Iterator[LabelledCaller]:
+    """Without unusable audio. Those who share a phrase are each other's cohort."""
 
     @cache
-    def extract(recording: int) -> Observation | None:
+    def extract(audio: str) -> Observation | None:
         try:
-            return model.extract(read_utterance(lists.paths[recording]))
+            return model.extract(read_utterance(folder / audio))
         except UnusableAudio:
             return None
 
-    for number in sorted(rows)[::step]:
-        listed = lists.enrolments[number]
-        takes = tuple(filter(None, map(take_of, listed.recordings, listed.digits)))
-        if len(takes) < len(listed.recordings):
-            continue
-        password = Password("digits" if listed.digits[0] else "phrase")
-        voiceprint = model.enroll(password, takes)
-        calls = []
-        for recording, digits, label in rows[number]:
-            if take := take_of(recording, digits):
-                first = judge(model, voiceprint, take.data, Task.of(digits))
-                voice = voices.get(recording)
-                calls.append(LabelledCall(lists.paths[recording], take, label, voice, first))
-        paths = tuple(lists.paths[recording] for recording in listed.recordings)
-        yield LabelledCaller(number, password, paths, takes, voiceprint, tuple(calls))
+    takes, trials, voices = defaultdict(list), defaultdict(list), {}
+    for name, audio, digits, _ in rows_of(folder / "enroll.tsv"):
+        takes[name].append(Take(extract(audio), digits))
+    for name, audio, prompt, label in rows_of(folder / "trials.tsv"):
+        if label != "wrong-text" and extract(audio):
+            trials[name].append((audio, prompt, label))
+        if label == "target":
+            voices[audio] = name
+    voiceprints = {
+        name: model.enroll(Password("digits" if own[0].digits else "phrase"), own)
+        for name, own in takes.items()
+        if all(take.data for take in own)
+    }
+    sites = defaultdict(dict)
+    for name, voiceprint in voiceprints.items():
+        sites[phrase_of(name)][name] = model.vectors(voiceprint)
+
+    for number, (name, voiceprint) in enumerate(voiceprints.items()):
+        site, calls = Cohort.of(sites[phrase_of(name)]).without(name), []
+        for audio, prompt, label in trials[name]:
+            take, cohort = Take(extract(audio), prompt), site.without(voices[audio])
+            first = judge(model, voiceprint, take.data, Task.of(prompt), cohort)
+            calls.append(LabelledCall(take, label, voices[audio], first, cohort))
+        yield LabelledCaller(number, voiceprint, tuple(calls))

@@ -4,9 +4,10 @@ For each phrase, three quarters of the speakers are enrolled and form the cohort
 only from the other quarter, and the quarters rotate.
 """
 
+import pickle
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -42,11 +43,16 @@ class Scored:
     text: np.ndarray
     accepted: np.ndarray
 
+    def without(self, rows: Collection[int]) -> "Scored":
+        kept = ~np.isin(self.rows, list(rows))
+        return Scored(*(column[kept] for column in astuple(self)))
+
 
 class CallSet:
     """A model of the lists is named SPEAKER-PHRASE."""
 
     def __init__(self, folder: Path, model: Model) -> None:
+        self._model = model
         self.trials, enrolment = rows_of(folder / "trials.tsv"), rows_of(folder / "enroll.tsv")
         worker = Worker(model, STANDARD, learn=False, channel=None, encoding=None)
         files = sorted({row[1] for row in enrolment + self.trials})
@@ -86,6 +92,17 @@ class CallSet:
             scores[known], accepted[known] = outcome.scores, outcome.accepted
             parts.append((rows, [self.trials[row][3] for row in rows], *scores.T, accepted))
         return Scored(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def with_added_take(self) -> tuple[Members, list[int]]:
+        """The voiceprints after each owner's first usable call is added, and those calls' rows."""
+        voiceprints, rows = dict(self.voiceprints), {}
+        for row, (name, audio, digits, label) in enumerate(self.trials):
+            if label == "target" and name in voiceprints and name not in rows:
+                call = pickle.loads(self.calls[audio])
+                if not isinstance(call, Exception):
+                    after = self._model.adapt(pickle.loads(voiceprints[name]), Take(call, digits))
+                    voiceprints[name], rows[name] = pickle.dumps(after), row
+        return voiceprints, list(rows.values())
 
     def _rotations(self, every: int) -> Iterator[tuple[Members, list[int]]]:
         rows = defaultdict(list)

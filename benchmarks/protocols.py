@@ -74,7 +74,8 @@ def play(model: Model, voiceprint: Voiceprint, calls: Iterable[LabelledCall], ru
     for call in calls:
         found = call.first
         if voiceprint.has_learned or found.verdict.accepted:
-            found = judge(model, voiceprint, call.take.data, Task.of(call.take.digits, learn=True))
+            task = Task.of(call.take.digits, learn=True)
+            found = judge(model, voiceprint, call.take.data, task, call.cohort)
         after, owner = rule(model, voiceprint, call, found), call.label == "target"
         attempts.append(
             Attempt(owner, found.scores["speaker"], found.verdict.accepted, bool(after))
@@ -124,7 +125,6 @@ class Outcome:
     rates: ErrorRates  # of the decisions taken
     owner_updates: int
     impostor_updates: int
-    flagged: int  # profiles that the monitor stopped
 
     @classmethod
     def of(cls, runs: Sequence[Run]) -> "Outcome":
@@ -136,5 +136,4 @@ class Outcome:
             error_rates(*(np.array([each.accepted for each in side]) for side in sides)),
             owner_updates,
             impostor_updates,
-            sum(is_drifting(run.voiceprint.recent) for run in runs),
         )

@@ -4,10 +4,11 @@ from collections import Counter
 from functools import cache
 
 import numpy as np
+import soxr
 from sqlalchemy import select
 
 from sayso import Audio, examples
-from sayso.audio import read_utterance
+from sayso.audio import read_audio, read_utterance
 from sayso.engine.catalog import load_model
 from sayso.store.schema import profiles, records
 from tests.scoring import with_thresholds
@@ -30,6 +31,16 @@ def babble(seed):
     pieces = [speech[start : start + 640] for start in rng.integers(len(speech) - 640, size=20)]
     quiet = rng.normal(0, 20, 2400).astype(np.int16)
     return Audio(np.concatenate([quiet, *pieces, quiet[::-1]]), 8000)
+
+
+def wideband(path):
+    """An example call at 16 kHz, with a hiss above the telephone band that follows its loudness."""
+    samples = soxr.resample(read_audio(path).samples.astype(np.float32), 8000, 16000)
+    spectrum = np.fft.rfft(np.random.default_rng(len(samples)).normal(size=len(samples)))
+    spectrum[: len(spectrum) * 9 // 16] = 0
+    loudness = np.convolve(np.abs(samples), np.ones(160) / 160, "same")
+    hiss = 0.1 * loudness * np.fft.irfft(spectrum, len(samples))
+    return Audio((0.8 * (samples + hiss)).astype(np.int16), 16000)
 
 
 def stored(verifier, name):

@@ -19,10 +19,10 @@ def caller():
     spoken += [(said(0, 9), "impostor", 1)] * 6 + [(scoring(3), "impostor", 2)] * 6
     spoken += [(said(0, words="open barley"), "wrong-text", 3)]
     calls = tuple(
-        LabelledCall("", take, label, voice, judged(MODEL, voiceprint, take.data))
+        LabelledCall(take, label, voice, judged(MODEL, voiceprint, take.data))
         for take, label, voice in spoken
     )
-    return LabelledCaller(0, Password(), (), takes, voiceprint, calls)
+    return LabelledCaller(0, voiceprint, calls)
 
 
 def scores(run):

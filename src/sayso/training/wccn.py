@@ -1,4 +1,4 @@
-"""Fitting WCCN: the spread of one speaker's embeddings over lines and words."""
+"""Fitting WCCN: the spread of one speaker's embeddings over sessions, lines and words."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -62,9 +62,9 @@ def _embed(
     (embedders, noises, count), (seed, speaker) = shared, numbered
     rng, pieces, calls = np.random.default_rng(seed), speaker.pieces, []
     for _ in range(count):
-        speech = np.concatenate(
-            [faded(pieces[at].samples) for at in rng.permutation(len(pieces))[:4]]
-        )
+        drawn = [pieces[at] for at in rng.permutation(len(pieces))]
+        sitting = [piece.samples for piece in drawn if piece.session == drawn[0].session]
+        speech = np.concatenate(list(map(faded, sitting[:4])))
         speech = np.pad(speech[: int(rng.uniform(*CALL_LENGTHS) * RATE)], RATE // 4)
         line = clean_line(rng) if rng.random() < CLEAN_SHARE else random_line(rng, noises)
         calls.append(Utterance(line.carry(speech, rng)))
