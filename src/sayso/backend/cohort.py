@@ -4,8 +4,8 @@ Callers who share a language, a line or a room all score high against each other
 whitened by the cohort's scatter, which shrinks every direction that other callers have too, and
 compared in what is left. This does the work of s-norm, and also puts any encoder on one scale.
 
-A new member can only shrink more directions. So accounts with unlike voices bring back little of what
-honest members have taken out of an impostor's score.
+A new member can only shrink more directions. So accounts with unlike voices bring back little of
+what honest members have taken out of an impostor's score.
 """
 
 from collections import defaultdict
