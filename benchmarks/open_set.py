@@ -7,15 +7,18 @@ only from the other quarter, and the quarters rotate.
 import pickle
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
 from measure import rows_of
 
+from sayso.audio import read_utterance
 from sayso.backend.cohort import choose
 from sayso.backend.thresholds import STANDARD
 from sayso.engine.model import Model
+from sayso.errors import UnusableAudio
 from sayso.evaluation.worker import Batch, Candidate, Worker
 from sayso.words.password import Password, Take
 
@@ -52,7 +55,7 @@ class CallSet:
     """A model of the lists is named SPEAKER-PHRASE."""
 
     def __init__(self, folder: Path, model: Model) -> None:
-        self._model = model
+        self._model, self._folder = model, folder
         self.trials, enrolment = rows_of(folder / "trials.tsv"), rows_of(folder / "enroll.tsv")
         worker = Worker(model, STANDARD, learn=False, channel=None, encoding=None)
         files = sorted({row[1] for row in enrolment + self.trials})
@@ -98,9 +101,9 @@ class CallSet:
         voiceprints, rows = dict(self.voiceprints), {}
         for row, (name, audio, digits, label) in enumerate(self.trials):
             if label == "target" and name in voiceprints and name not in rows:
-                call = pickle.loads(self.calls[audio])
-                if not isinstance(call, Exception):
-                    after = self._model.adapt(pickle.loads(voiceprints[name]), Take(call, digits))
+                with suppress(UnusableAudio):
+                    take = Take(self._model.extract(read_utterance(self._folder / audio)), digits)
+                    after = self._model.adapt(pickle.loads(voiceprints[name]), take)
                     voiceprints[name], rows[name] = pickle.dumps(after), row
         return voiceprints, list(rows.values())
 

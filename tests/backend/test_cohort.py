@@ -22,7 +22,7 @@ def impostors(members, voices):
 
 
 def test_it_is_the_cosine_after_whitening_by_the_members_scatter():
-    *members, first, second = site(12)
+    *members, first, second = site(12, 0.7)
     gram = np.array(members) @ np.array(members).T
     variance = 1 - gram[~np.eye(10, dtype=bool)].mean()
     values, axes = np.linalg.eigh(np.eye(192) + np.array(members).T @ members / variance)
@@ -51,6 +51,16 @@ def test_a_flood_of_accounts_hardly_raises_an_impostors_score(flood):
     voices = site(410)
     before, after = (impostors([*voices[:10], *more], voices[10:]) for more in ([], flood))
     assert after[0] < before[0] + 0.04
+
+
+def test_a_callers_other_profiles_do_not_count_against_them():
+    *others, voice = site(31)
+    voiceprint, call, *twins = unit(voice + 0.4 * unit(RNG.normal(size=(5, 192))))
+    alone, crowded = (
+        Sample(dict(enumerate(members))).compare(voiceprint, call)
+        for members in (others, [*twins, *others])
+    )
+    assert crowded == pytest.approx(alone)
 
 
 def test_seeds_serve_only_until_there_are_enough_callers():

@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,6 +23,11 @@ SIZE = 64  # members at most
 SENIORS = 32  # of them are the oldest profiles, whom no number of new accounts can displace
 ENOUGH = 9  # other callers, from which a cohort needs no seeds and an encoder counts in full
 LEAST_VARIANCE = 0.02  # of unit vectors about their mean, even if all the members are one voice
+# A member much nearer to a voiceprint than its fifth nearest is often the same person under another
+# name, and would whiten their own voice away. One stranger in a hundred is as near.
+TWIN_DISTANCE, NEIGHBOUR = 0.75, 5
+LEAST_NEIGHBOUR = 0.45  # a cosine, for a cohort that has no near ones
+MOST_KEPT = 64  # samples without their twins
 
 # The share of a voiceprint that whitening removes tells how well the cohort knows such voices.
 CHANCE_SHARE = 0.003  # that each member removes, however unlike it is
@@ -35,6 +41,7 @@ class Sample:
     """The members' unit vectors in one space."""
 
     members: Mapping[Hashable, Floats] = field(default_factory=dict)
+    _without: dict[bytes, "Sample"] = field(default_factory=dict, compare=False)
 
     def __len__(self) -> int:
         return len(self.members)
@@ -45,6 +52,24 @@ class Sample:
         The doubt is 1 where no member is like the voiceprint, and the cosine is then as it was.
         It rests on the voiceprint alone, so that a caller cannot lower it.
         """
+        return self._without_twins(voiceprint)._compare(voiceprint, call)
+
+    def _without_twins(self, voiceprint: Floats) -> "Sample":
+        if not self.members:
+            return self
+        cosines = self._vectors @ voiceprint
+        neighbour = max([LEAST_NEIGHBOUR, *np.sort(cosines)[-NEIGHBOUR : 1 - NEIGHBOUR]])
+        twins = 1 - cosines < TWIN_DISTANCE * (1 - neighbour)
+        if not twins.any():
+            return self
+        if (found := self._without.get(twins.tobytes())) is None:
+            if len(self._without) >= MOST_KEPT:
+                self._without.clear()
+            others = dict(compress(self.members.items(), ~twins))
+            found = self._without[twins.tobytes()] = Sample(others)
+        return found
+
+    def _compare(self, voiceprint: Floats, call: Floats) -> tuple[float, float]:
         if not self.members:
             return float(voiceprint @ call), 1.0
         own, other = self._basis @ voiceprint, self._basis @ call
@@ -54,9 +79,13 @@ class Sample:
         return float(cosine), min(max(1 - known, 0.0), 1.0)
 
     @cached_property
+    def _vectors(self) -> Floats:
+        return np.stack(list(self.members.values())).astype(float)
+
+    @cached_property
     def _basis(self) -> Floats:
         """(members, size) B, with I - BᵀB = (I + XᵀX / variance)⁻¹ for the members X (Woodbury)."""
-        vectors, count = np.stack(list(self.members.values())).astype(float), len(self)
+        vectors, count = self._vectors, len(self)
         gram = vectors @ vectors.T
         variance = max(1 - (gram.sum() - count) / max(count * (count - 1), 1), LEAST_VARIANCE)
         return np.linalg.solve(np.linalg.cholesky(gram + variance * np.eye(count)), vectors)

@@ -32,6 +32,7 @@ SPEAKERS_A_TURN = 3
 MOST_SPEAKERS = 600  # of those that the model was trained on, and again of the others
 LEAST_SPEAKERS = 6
 HELD_BACK_EVERY = 3
+HOME_MARGIN = 0.5  # nats: impostors score lower in the training corpora than in other languages
 
 Sites: TypeAlias = Sequence[TrialPlan | TrialSet]
 Member = TypeVar("Member")
@@ -146,11 +147,16 @@ def refit(
         model = replace(model, scorers=model.scorers | whitened)
     plans = plan_trials(unseen, TASKS * _turns(unseen, most_turns))
     # Data that the model was trained on is no site's own: the real callers may speak any language.
-    return fit_backend(model, plans, noises, pool, may_fall=not seen)
+    return fit_backend(model, plans, noises, pool, may_fall=not seen, at_home=bool(seen))
 
 
 def fit_backend(
-    model: Model, sites: Sites, noises: Sequence[Floats], pool: Pool, may_fall: bool
+    model: Model,
+    sites: Sites,
+    noises: Sequence[Floats],
+    pool: Pool,
+    may_fall: bool,
+    at_home: bool = False,
 ) -> Model:
     trials = run_trials(model, sites, noises, pool)
     if not trials or trials.same_voice.sum() < LEAST_TRIALS:
@@ -158,9 +164,11 @@ def fit_backend(
             "too few calls to fit thresholds on: it takes several speakers of one gender, "
             "each with four utterances or ten seconds of clear speech"
         )
-    fused = replace(model, backend=replace(model.backend, fusions=fit_fusions(trials, model)))
+    fused = replace(
+        model, backend=replace(model.backend, fusions=fit_fusions(trials, model, at_home))
+    )
     backend = level_impostors(trials, fused, model.backend)
-    return replace(model, backend=fit_thresholds(trials, backend, may_fall))
+    return replace(model, backend=fit_thresholds(trials, backend, may_fall, HOME_MARGIN * at_home))
 
 
 def rates(trials: Trials) -> dict[str, Rates]:

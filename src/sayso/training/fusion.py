@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from sayso.backend.backend import SPEAKER, TEXT, TRUST, TaskKind
-from sayso.backend.fusion import BIAS, Fusion, Weights, factors
+from sayso.backend.fusion import BIAS, Fusion, Weights, factors, weigh
 from sayso.engine.model import Model
 from sayso.scorers.base import Role
 from sayso.training.trials import Trials
@@ -22,6 +22,9 @@ LEAST_TRIALS = 20  # of each kind; with fewer, the weights stay as they were
 RIDGE, CONDITION_RIDGE = 0.02, 0.3
 EARLIER_PULL = 2.0  # of a weight that was fitted before: about that of 70 speakers
 NEWTON_STEPS = 30
+# The speaker network does better on the corpora that it was trained on than in other languages,
+# even on speakers whom it has not met. So a fit on those corpora gives the others too little.
+AT_HOME = {Role.TEXT_INDEPENDENT: 1.0, Role.TEXT_DEPENDENT: 2.0}
 
 
 def blank_fusions() -> dict[TaskKind, Fusion]:
@@ -29,8 +32,11 @@ def blank_fusions() -> dict[TaskKind, Fusion]:
     return {kind: _password_fusion({}, {}, {}) for kind in ("phrase", "digits")}
 
 
-def fit_fusions(trials: Trials, model: Model) -> dict[TaskKind, Fusion]:
-    """Each sum is refitted on the trials that bear on it, if there are enough."""
+def fit_fusions(trials: Trials, model: Model, at_home: bool = False) -> dict[TaskKind, Fusion]:
+    """Each sum is refitted on the trials that bear on it, if there are enough.
+
+    `at_home` says that the trials are from the corpora that the model was trained on.
+    """
     old, fit = model.backend.fusions, Fitter(model)
     earlier, voice = old["phrase"].sums, model.measures_in(Role.TEXT_INDEPENDENT)
     free, said = trials.where(trials["task"] == "free"), trials.where(trials["same_words"])
@@ -42,6 +48,8 @@ def fit_fusions(trials: Trials, model: Model) -> dict[TaskKind, Fusion]:
         independent = fit(free, fit.voice_terms(voice), free.same_voice, earlier[TEXT_INDEPENDENT])
     terms = fit.voice_terms([*model.measures_in(Role.TEXT_DEPENDENT), *(voice or words[:1])])
     dependent = fit(said, terms, said.same_voice, earlier[TEXT_DEPENDENT])
+    if at_home and voice and dependent is not earlier[TEXT_DEPENDENT]:
+        dependent = _rebalanced(dependent, said, model)
 
     fusions: dict[TaskKind, Fusion] = {}
     for kind in "phrase", "digits":
@@ -52,6 +60,21 @@ def fit_fusions(trials: Trials, model: Model) -> dict[TaskKind, Fusion]:
     if voice:
         fusions["free"] = Fusion({TEXT_INDEPENDENT: independent, SPEAKER: {TEXT_INDEPENDENT: 1.0}})
     return fusions
+
+
+def _rebalanced(weights: Weights, trials: Trials, model: Model) -> Weights:
+    """With the likenesses in the shares of AT_HOME, and calibrated again as a whole."""
+    scales = {name: scale for role, scale in AT_HOME.items() for name in model.measures_in(role)}
+    shares = {
+        term: weight * scales[measure]
+        for term, weight in weights.items()
+        if (measure := term.partition("*")[0]) in scales
+    }
+    offsets = [term for term in weights if term not in shares]
+    blended = Trials(trials.columns | {"blend": weigh(shares, trials.columns)})
+    found = Fitter(model)(blended, [*offsets, "blend"], trials.same_voice, {})
+    slope = found.pop("blend", 0.0)
+    return found | {term: slope * weight for term, weight in shares.items()}
 
 
 def _password_fusion(text: Weights, independent: Weights, dependent: Weights) -> Fusion:

@@ -13,9 +13,10 @@ from sayso.scorers.base import Role
 from sayso.training.trials import Trials
 from sayso.units import Floats
 
-AIM = 0.5  # of a ceiling: the rest is left for voices and lines that the fit has not met
+# The share of each level's ceiling to aim at: the rest is for voices and lines that the fit has not
+# met. The stricter level is decided by rare pairs of like voices, of which a fit meets fewer still.
+AIMS = {STANDARD: 0.5, STANDARD / 10: 0.25}
 LEAST_PASSING = 10  # independent trials over a threshold, for it to be read off and not inferred
-LEVELS = (STANDARD, STANDARD / 10)
 
 # The share that may pass of calls with one word left out, or one digit wrong.
 NEAR_MISSES: dict[TaskKind, float] = {"phrase": 0.02, "digits": 0.007}
@@ -50,19 +51,23 @@ def level_impostors(trials: Trials, model: Model, earlier: Backend) -> Backend:
     return replace(model.backend, fusions=fusions)
 
 
-def fit_thresholds(trials: Trials, backend: Backend, may_fall: bool = True) -> Backend:
+def fit_thresholds(
+    trials: Trials, backend: Backend, may_fall: bool = True, margin: float = 0.0
+) -> Backend:
     """Without trials of the right words, nothing is known of them, and no threshold is lowered.
 
     Every task shares the thresholds, so the other tasks' scores are shifted to suit them.
     """
     old, fusions = backend.thresholds[SPEAKER], dict(backend.fusions)
     groups = [group for kind in NEAR_MISSES for group in _impostors(trials, backend, kind)]
-    marks = [old.at(level) for level in LEVELS]
+    marks = [old.at(level) for level in AIMS]
     if groups:
-        needed = [_mark(groups, level) for level in LEVELS]
+        needed = [_mark(groups, level) + margin for level in AIMS]
         marks = needed if may_fall else list(map(max, marks, needed))
     if "free" in fusions and (groups := list(_impostors(trials, backend, "free"))):
-        spare = min(mark - _mark(groups, level) for mark, level in zip(marks, LEVELS, strict=True))
+        spare = min(
+            mark - _mark(groups, level) - margin for mark, level in zip(marks, AIMS, strict=True)
+        )
         fusions["free"] = _shifted(
             fusions["free"], SPEAKER, {BIAS: spare if may_fall else min(spare, 0)}
         )
@@ -120,7 +125,7 @@ def _mark(groups: Sequence[Trials], level: float) -> float:
     pooled = np.concatenate([group[SPEAKER] for group in groups])
     large = [group for group in groups if pairs(group) * STANDARD >= LEAST_PASSING]
     each = [threshold_for(group[SPEAKER], level, pairs(group)) for group in large]
-    return max([threshold_for(pooled, AIM * level, pairs(*groups)), *each])
+    return max([threshold_for(pooled, AIMS[level] * level, pairs(*groups)), *each])
 
 
 def _shifted(fusion: Fusion, score: str, offsets: Weights) -> Fusion:
