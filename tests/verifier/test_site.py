@@ -179,3 +179,14 @@ def test_wide_takes_survive_learning_undo_and_a_live_stream(lenient, strict):
     assert [take.rate for take in lenient.profile("ana").takes] == [16000] * 4 + [8000]
     lenient.undo("ana")
     assert score(strict, examples.phrase("ana", 6)) == before
+
+
+def test_a_line_that_is_good_enough_to_verify_may_be_too_noisy_to_enrol(lenient, ana):
+    def noisy(path):
+        samples = read_audio(path).samples
+        hiss = np.random.default_rng(len(samples)).normal(0, 0.6 * samples.std(), len(samples))
+        return sayso.Audio(((samples + hiss) / 2).astype(np.int16), 8000)
+
+    assert lenient.verify(ana, noisy(CALL)).accepted
+    with pytest.raises(sayso.UnusableAudio, match="too much noise to enrol"):
+        lenient.enroll("noisy", map(noisy, TAKES))

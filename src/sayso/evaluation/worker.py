@@ -22,7 +22,7 @@ from sayso.engine.model import Model, Voiceprint
 from sayso.engine.spotting import judge_spot, spot
 from sayso.engine.trimming import trim_takes
 from sayso.errors import InvalidInput, SaysoError, UnusableAudio
-from sayso.policy.enrolment import MIN_TAKES, RefusedEnrolment, check_digits
+from sayso.policy.enrolment import MIN_TAKES, RefusedEnrolment, check_digits, check_noise
 from sayso.units import Bools, Floats
 from sayso.words.password import Password, Take
 
@@ -143,6 +143,7 @@ class Worker:
         trimmed = trim_takes(candidate.password, takes)
         for each in trimmed:
             each.data.check()
+            check_noise(each.data.utterance)
         observed = [Take(take.data.observe(), take.digits) for take in trimmed]
         return self.model.enroll(candidate.password, observed)
 

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from sayso.audio import Utterance
 from sayso.audio.altered import was_heard
 from sayso.audio.fingerprint import fingerprint
-from sayso.errors import SaysoError
+from sayso.errors import SaysoError, UnusableAudio
+from sayso.units import Decibels
 from sayso.words.password import DIGITS, Password
 
 MIN_TAKES = 3
 MIN_SAYINGS = 2  # of each digit, over all the takes
+MIN_TAKE_SNR: Decibels = 10.0  # the noisiest lines that thresholds are fitted on
 
 
 class RefusedEnrolment(SaysoError):
@@ -41,6 +43,13 @@ def check_digits(password: Password, digits: Iterable[str]) -> None:
             f"the takes must hold each digit at least twice; add {', '.join(missing)}",
             "too_few_digits",
         )
+
+
+def check_noise(take: Utterance) -> None:
+    """A noisy call is judged once, but a noisy take would leave its noise in the voiceprint."""
+    if take.snr < MIN_TAKE_SNR:
+        message = "there is too much noise to enrol; please try somewhere quieter"
+        raise UnusableAudio(message, "too_noisy")
 
 
 def check_copies(utterances: Sequence[Utterance], names: Sequence[str]) -> None:

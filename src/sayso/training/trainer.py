@@ -13,6 +13,7 @@ from sayso.corpus import Corpus
 from sayso.engine.model import Model
 from sayso.errors import InvalidInput, needs_extra
 from sayso.parallel import Pool
+from sayso.policy.learning import LEARN_MARGIN
 from sayso.scorers.base import AnyScorer
 from sayso.scorers.cepstral import CepstralScorer
 from sayso.scorers.embedding import EmbeddingScorer
@@ -35,7 +36,7 @@ Part = TypeVar("Part")
 BLANK = Backend(
     blank_fusions(),
     {SPEAKER: Threshold(0.0, agree=-3.0), TEXT: Threshold(0.0, agree=-3.0)},
-    learn_margin=2.0,
+    learn_margin=LEARN_MARGIN,
 )
 
 

@@ -148,6 +148,7 @@ class Plan:
         takes = [Take(call.data.observe(), call.digits) for call in calls]
         for call, take, label in zip(calls, takes, labels, strict=True):
             with naming(label):  # one too short for its words, if stored, would fail all the rest
+                rules.check_noise(call.data.utterance)
                 check_pace(call.data.utterance, take.digits)
                 model.enroll(password, [take])
         check_agreement(model, password, takes, labels)
