@@ -10,6 +10,7 @@ import pickle
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
@@ -34,6 +35,7 @@ GROUPS = {
     "one sitting, same line": [f"{name}-same" for name in (*PASSWORDS, "word-en")],
 }
 BUILT_IN, ALONE, ENCODER = "Built-in", "No cohort", "With the encoder"
+AIM = 0.006  # of the impostors, at the 1% level
 BEFORE, AFTER = "before", "after"  # one of the owner's calls is added as a take
 
 
@@ -82,6 +84,8 @@ def main() -> None:
         for level in "1%", "0.1%":
             header += [f"At {level}: impostors accepted", "owners not accepted"]
         print_table(f"{system}: decisions, percent", header, decision_rows(results, system, model))
+    header = ["System", "Level", "Impostors accepted: mean", "Worst set"]
+    print_table("The margin set with each corpus left out", header, left_out_rows(results, model))
     header = ["Set", "System", "EER before", "after", "Owners not accepted before", "after"]
     print_table(
         "One call added as a take", [*header, "Impostors accepted after"], added_rows(results)
@@ -164,6 +168,35 @@ def decision_rates(found: Scored, model: Model) -> list[float]:
     for accepted in found.accepted, strict:
         rates += [np.mean(accepted[impostor]), np.mean(~accepted[own])]
     return rates
+
+
+def left_out_rows(results: dict[str, Results], model: Model) -> Iterator[list[str]]:
+    """The thresholds have one number from these sets: a margin for other languages.
+
+    Here it is set anew for each corpus, so that the built-in model accepts AIM on the others.
+    """
+    names = [name for name in results if name.startswith(PASSWORDS)]
+    corpora = {name.split("-")[1] for name in names}
+    if len(corpora) < 2:
+        return
+
+    def accepted(name: str, system: str, mark: float) -> float:
+        found = results[name].systems[system]
+        passed = (found.speaker >= mark) & (found.text >= model.backend.thresholds["text"].standard)
+        return float(np.mean(passed[found.labels == "impostor"]))
+
+    threshold, margins = model.backend.thresholds["speaker"], {}
+    for corpus in corpora:
+        others = [name for name in names if name.split("-")[1] != corpus]
+        margins[corpus] = next(
+            margin
+            for margin in np.arange(-2, 10, 0.05)
+            if fmean(accepted(n, BUILT_IN, threshold.standard + margin) for n in others) <= AIM
+        )
+    for system, level in product(results[names[0]].systems, (0.01, 0.001)):
+        marks = {name: threshold.at(level) + margins[name.split("-")[1]] for name in names}
+        rates = [accepted(name, system, mark) for name, mark in marks.items()]
+        yield [system, f"{100 * level:g}%", f"{100 * fmean(rates):.2f}", f"{100 * max(rates):.2f}"]
 
 
 def added_rows(results: dict[str, Results]) -> Iterator[list[str]]:

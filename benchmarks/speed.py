@@ -1,6 +1,6 @@
 """Our speed beside the peer's, in one run, as Markdown. Run it on a quiet machine.
 
-python benchmarks/speed.py CALLS PEER.onnx PEER.py [--model NAME] [--parts verify score ...]
+python benchmarks/speed.py CALLS PEER.onnx [--model NAME] [--parts verify score ...]
 """
 
 import argparse
@@ -10,6 +10,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 
@@ -22,17 +24,23 @@ from threadpoolctl import threadpool_limits
 
 import sayso
 from sayso.audio import read_utterance
+from sayso.backend.cohort import Cohort
+from sayso.engine.call import Call
 from sayso.engine.catalog import load_model
+from sayso.engine.encoder import with_encoder
+from sayso.engine.encoder_files import read_encoder
+from sayso.engine.judging import Task
 from sayso.engine.model import Model, Voiceprint
+from sayso.engine.spotting import judge_spot, spot
 from sayso.errors import UnusableAudio
 from sayso.evaluation.tables import write_table
-from sayso.policy.decision import decide
 from sayso.words.password import Take
 from sayso.words.pronounce import make_password
 
 PARTS = ("verify", "score", "cold", "features")
+PEER = Path(__file__).with_name("peer.py")
 PEER_RATE = 16000
-CALLS_TIMED = 40  # of each kind
+CALLS_TIMED = 20  # of each kind
 SCORED_SETS = ("word-en-other", "phrase-ar-other", "digits-ar-other")
 # A name, the set, the kind of password, and whether the calls are its ten-digit enrolment takes.
 KINDS = (
@@ -43,14 +51,13 @@ KINDS = (
     ("Ten digits", "digits-ar-other", "digits", True),
 )
 
-Call = tuple[Voiceprint, bytes, str]  # with its prompt
+Trial = tuple[Voiceprint, bytes, str]  # with its prompt
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("calls", type=Path, help="holds SET/enroll.tsv and SET/trials.tsv")
     parser.add_argument("peer_model", type=Path)
-    parser.add_argument("peer_script", type=Path)
     parser.add_argument("--model")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
@@ -62,7 +69,8 @@ def main() -> None:
         folder = Path(temporary)
         os.environ.update(SAYSO_KEY=sayso.new_key(), SAYSO_MODEL=args.model or "default")
         if "verify" in args.parts:
-            header = ["Call", "Length (s)", "sayso (ms)", "Peer (ms)", "Times as fast"]
+            header = ["Call", "Length (s)", "Peer (ms)", "Built-in", "Times as fast"]
+            header += ["With the encoder", "Times as fast"]
             title = "One verification, from bytes to decision, against the peer's embedding alone"
             print_table(title, header, verify_rows(args))
         if "score" in args.parts:
@@ -78,15 +86,18 @@ def main() -> None:
 
 
 def verify_rows(args: argparse.Namespace) -> Iterator[list[object]]:
-    """The two take turns on each call, so that a change in the machine's pace hits both."""
-    model = load_model(args.model)
+    """All take turns on each call, so that a change in the machine's pace hits them alike."""
+    built_in = load_model(args.model)
+    models = built_in, with_encoder(built_in, read_encoder(args.peer_model))
     config = sherpa_onnx.SpeakerEmbeddingExtractorConfig(model=str(args.peer_model), num_threads=1)
     peer = sherpa_onnx.SpeakerEmbeddingExtractor(config)
 
-    def verify(voiceprint: Voiceprint, data: bytes, prompt: str) -> None:
-        decide(
-            model.score(voiceprint, model.observe(read_utterance(data)), prompt), model.thresholds
-        )
+    def verify(
+        model: Model, cohort: Cohort, voiceprint: Voiceprint, data: bytes, prompt: str
+    ) -> None:
+        task = Task.of(prompt)
+        with suppress(UnusableAudio):
+            judge_spot(voiceprint, spot(voiceprint, Call.read(model, data), task), task, cohort)
 
     def embed(samples: object) -> None:
         stream = peer.create_stream()
@@ -95,17 +106,20 @@ def verify_rows(args: argparse.Namespace) -> Iterator[list[object]]:
         peer.compute(stream)
 
     for name, calls, kind, long in KINDS:
-        lengths, ours, theirs = [], [], []
-        for call in list(calls_of(model, args.calls / calls, kind, long)):
-            samples, rate = soundfile.read(io.BytesIO(call[1]), dtype="float32")
-            wide = soxr.resample(samples, rate, PEER_RATE)
-            lengths.append(len(samples) / rate)
-            ours.append(median(cpu_time(verify, *call) for _ in range(args.repeats)))
-            theirs.append(median(cpu_time(embed, wide) for _ in range(args.repeats)))
-        yield [name, f"{fmean(lengths):.1f}", *versus(1000 * fmean(ours), 1000 * fmean(theirs))]
+        trials, rows = list(calls_of(models[1], args.calls / calls, kind, long)), []
+        cohort = Cohort.of({n: models[1].vectors(trial[0]) for n, trial in enumerate(trials)})
+        for number, trial in enumerate(trials):
+            samples, rate = soundfile.read(io.BytesIO(trial[1]), dtype="float32")
+            works = [partial(embed, soxr.resample(samples, rate, PEER_RATE))]
+            works += [partial(verify, model, cohort.without(number), *trial) for model in models]
+            times = [1000 * median(cpu_time(work) for _ in range(args.repeats)) for work in works]
+            rows.append([len(samples) / rate, *times])
+        seconds, theirs, *ours = map(fmean, zip(*rows, strict=True))
+        cells = (cell for own in ours for cell in (f"{own:.1f}", f"{theirs / own:.2f}"))
+        yield [name, f"{seconds:.1f}", f"{theirs:.1f}", *cells]
 
 
-def calls_of(model: Model, folder: Path, kind: str, long: bool) -> Iterator[Call]:
+def calls_of(model: Model, folder: Path, kind: str, long: bool) -> Iterator[Trial]:
     """One owner's call for each of the first models. Calls that would be retries are left out."""
     takes, trials = rows_of(folder / "enroll.tsv"), rows_of(folder / "trials.tsv")
     calls = {row[0]: row for row in (takes if long else trials) if long or row[3] == "target"}
@@ -113,7 +127,7 @@ def calls_of(model: Model, folder: Path, kind: str, long: bool) -> Iterator[Call
         try:
             read_utterance(folder / audio)
             heard = [
-                Take(model.observe(read_utterance(folder / take)), digits * (kind == "digits"))
+                Take(model.extract(read_utterance(folder / take)), digits * (kind == "digits"))
                 for owner, take, digits, _ in takes
                 if owner == name
             ]
@@ -135,7 +149,7 @@ def score_rows(args: argparse.Namespace, folder: Path) -> Iterator[list[object]]
         lists = calls / "enroll.tsv", trials
         commands = (
             (*SAYSO, "score", *lists, "-o", scores, "--jobs", 1),
-            (sys.executable, args.peer_script, "score", args.peer_model, *lists, scores),
+            (sys.executable, PEER, args.peer_model, *lists, scores),
         )
         runs = [[cost_of(*command).cpu for command in commands] for _ in range(args.repeats)]
         yield [name, len(targets), *versus(*map(median, zip(*runs, strict=True)))]
@@ -154,9 +168,9 @@ def cold_rows(args: argparse.Namespace, folder: Path) -> Iterator[list[object]]:
     yield ["`sayso verify`", f"{wall:.2f}", f"{memory:.0f}"]
 
 
-def cpu_time(work: Callable[..., None], *arguments: object) -> float:
+def cpu_time(work: Callable[[], None]) -> float:
     start = time.process_time()
-    work(*arguments)
+    work()
     return time.process_time() - start
 
 

@@ -1,6 +1,6 @@
 """Fit the network in sayso.audio.vad, on train-* and noise-train alone. Needs sayso[train].
 
-python tools/fit_speech_detector.py ../shared/speech
+python tools/fit_speech_detector.py speech
 """
 
 from collections.abc import Sequence

@@ -1,24 +1,31 @@
 """`sayso train` and `sayso calibrate`, on a little real speech."""
 
-import subprocess
-import sys
 from importlib.util import find_spec
+from pathlib import Path
 
+import calls
+import numpy as np
 import pytest
+import soundfile
+from typer.testing import CliRunner
 
-from sayso import Verifier, examples
+from sayso import Audio, Verifier, examples
 from sayso.archive import pack
-from sayso.corpus import read_corpus
+from sayso.cli import app
+from sayso.corpus import read_corpus, read_segments
 from sayso.engine.catalog import load_model
 from sayso.parallel import workers
-from sayso.training import trials
+from sayso.training import calibration, trials
+from sayso.training.calibration import Calibration, Rates
 from sayso.training.trainer import Trainer
 from sayso.training.voices import is_held_out
 from tests.cluster import kill_a_worker, two_workers
 from tests.command import sayso
+from tests.encoders import write_encoder
 from tests.needs import need
 from tests.scoring import enrol_ana, features, judged
 from tests.training.folders import keenest, write_folder
+from tests.voices import model_with
 
 
 @pytest.fixture(scope="module")
@@ -74,18 +81,64 @@ def test_calibrate_will_not_fit_on_speakers_whom_the_network_heard(commands, tmp
     assert not (tmp_path / "model").exists()
 
 
-def test_calibrate_adds_a_pretrained_encoder(shared, strangers, tmp_path):
-    need(find_spec("torch"), "exporting the encoder needs PyTorch")
-    encoder = tmp_path / "encoder.onnx"
-    export = [sys.executable, shared / "tools" / "peer.py", "export", encoder]
-    subprocess.run(export, check=True, capture_output=True)
+def test_calibrate_puts_an_encoder_in_the_model_file(strangers, tmp_path):
+    encoder = write_encoder(tmp_path / "encoder.onnx")
     done = sayso("calibrate", strangers, "-o", tmp_path / "model", "--encoder", encoder)
     assert done.returncode == 0, done.stderr
-    encoder.unlink()  # the model holds its own copy
+    Path(encoder).unlink()  # the model holds its own copy
     model = load_model(tmp_path / "model")
-    assert model.backend.fusions["phrase"].sums["text_independent"]["encoder.cosine"] > 0
+    assert "encoder" in model.for_task("phrase").scorers
     ana, ben = speaker_scores(model, tmp_path)
     assert ana > mark(model) > ben
+
+
+def test_calibrate_reads_a_plain_folder_for_each_speaker(strangers, tmp_path):
+    segments = read_corpus(strangers).segments
+    for segment, audio in zip(segments, read_segments(segments), strict=True):
+        (folder := tmp_path / "plain" / segment.speaker / "video").mkdir(
+            parents=True, exist_ok=True
+        )
+        soundfile.write(folder / f"{segment.id}.flac", audio.samples, audio.rate)
+    done = sayso("calibrate", tmp_path / "plain", "-o", tmp_path / "model")
+    assert "fitted on 8 speakers. On 4 others" in done.stdout, done.stderr
+
+
+def test_with_no_data_calibrate_learns_from_the_stores_later_takes(shared, tmp_path):
+    corpus = calls.read_corpus(shared / "speech" / "dev-ar")  # as a site's callers; nothing is kept
+    rng = np.random.default_rng(0)
+    with Verifier(model=model_with(), learn=True) as verifier:
+        for name in sorted(corpus.gender)[:12]:
+            said = zip(*(corpus.takes[name, word] for word in "186"), strict=False)
+            takes = [Audio(calls.utterance(words, rng), 8000) for words in said]
+            verifier.enroll(name, takes[:3], phrase="wahid thamaniya sitta")
+            assert all(verifier.verify(name, take).learned for take in takes[3:7])
+            if len(verifier.profiles()) == 5:
+                assert "has 5 enrolled callers" in sayso("calibrate", "-o", tmp_path / "m").stderr
+    done = sayso("calibrate", "-o", tmp_path / "model")
+    assert "fitted on 8 speakers. On 4 others" in done.stdout, done.stderr
+    old, new = load_model(), load_model(tmp_path / "model")
+    fitted, shipped = (each.backend.fusions["phrase"].sums for each in (new, old))
+    assert fitted["text_dependent"] != shipped["text_dependent"]
+    assert fitted["words"] == shipped["words"]
+    assert mark(new) >= mark(old)
+
+
+@pytest.mark.parametrize(
+    ("after", "worse"),
+    [
+        (Rates(0.04, 0.2, 0.008, 0.08), False),
+        (Rates(0.06, 0.2, 0.005, 0.10), True),
+        (Rates(0.04, 0.2, 0.020, 0.05), True),
+        (Rates(0.04, 0.2, 0.001, 0.30), True),
+    ],
+)
+def test_calibrate_says_when_the_new_model_did_worse(after, worse, tmp_path, monkeypatch):
+    before = {"phrase": Rates(0.05, 0.2, 0.005, 0.10)}
+    done = Calibration(load_model("picasso"), 8, 4, before, {"phrase": after})
+    monkeypatch.setattr(calibration, "calibrate", lambda *_, **__: done)
+    arguments = ["calibrate", str(examples.FOLDER), "-o", str(tmp_path / "model")]
+    output = CliRunner().invoke(app, arguments, catch_exceptions=False).output
+    assert ("did worse than the old one (pass-phrase)" in output) == worse
 
 
 @pytest.mark.parametrize("kind", ["classic", "default"])
