@@ -48,6 +48,9 @@ SUSPECT = 0.16  # for the pieces, at which the whole call is restored and compar
 CHANCE, SHORT_CHANCE = 0.24, 1.1
 NEARLY = 0.7  # of what is needed, from which the shift is nudged
 
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
+_PHASORS = ((_BITS - 0.5) * math.sqrt(2)).astype(np.float32).view(np.complex64)  # of each byte
+
 
 def was_heard(utterance: Utterance, mark: bytes, earlier: Sequence[bytes]) -> bool:
     """Whether a call, whose fingerprint is `mark`, is made of `earlier` ones, altered or not."""
@@ -73,9 +76,9 @@ def _suspect(mark: bytes, earlier: list[bytes]) -> tuple[float, Codes] | None:
     codes = np.concatenate([edge.astype(np.uint64), *recordings, edge.astype(np.uint64)])
     steps = _pieces(contour)[:, None] + np.arange(PIECE)
     places = _places(contour[steps], contours)
-    ours = read_codes(mark)[steps[:, None, ::2]]  # (pieces, 1, steps)
+    ours = read_codes(mark)[steps[:, ::2]]  # (pieces, steps)
     theirs = codes[places[..., None] + np.arange(0, PIECE, 2)]  # (pieces, places, steps)
-    turns = (_phasors(ours) * _phasors(theirs).conj()).sum(axis=2)
+    turns = np.einsum("psn,pqsn->pqn", _phasors(ours).conj(), _phasors(theirs)).conj()
     fits = (turns.reshape(-1, turns.shape[2]).view(np.float32) @ _undoing()).reshape(
         *places.shape, -1
     )
@@ -92,10 +95,9 @@ def _suspect(mark: bytes, earlier: list[bytes]) -> tuple[float, Codes] | None:
 
 def _phasors(codes: Codes) -> NDArray[np.complex64]:
     """(...) -> (..., lags x bands): each turn as a point on the unit circle, or 0 if quiet."""
-    bits = np.unpackbits(np.ascontiguousarray(codes)[..., None].view(np.uint8), axis=-1)
-    scale = (codes > 0).astype(np.float32)[..., None] * np.float32(math.sqrt(2))
-    phasors: NDArray[np.complex64] = ((bits - np.float32(0.5)) * scale).view(np.complex64)
-    return phasors
+    phasors = _PHASORS.take(np.ascontiguousarray(codes)[..., None].view(np.uint8), axis=0)
+    phasors[codes == 0] = 0
+    return phasors.reshape(*codes.shape, -1)
 
 
 @cache

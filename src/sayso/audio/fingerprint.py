@@ -56,15 +56,16 @@ def fingerprint(utterance: Utterance) -> bytes:
         turns = spectrum[first + lag :][:steps] * spectrum[first:][:steps].conj()
         signs.append((turns[:, ::2] + turns[:, 1::2]).view(np.float32) > 0)
     codes = np.packbits(np.concatenate(signs, axis=1)).view(_CODE)
-    centres = np.arange(steps) + max(LAGS) // 2
-    powers = np.abs(spectrum[centres]) ** 2
-    power = powers.sum(axis=1)
+    centres = slice(max(LAGS) // 2, max(LAGS) // 2 + steps)
+    powers = spectrum[centres].real ** 2 + spectrum[centres].imag ** 2
+    power = powers @ np.ones(powers.shape[1], np.float32)
     speech = utterance.speech[utterance.span].repeat(STEPS_PER_FRAME)[centres]
     if not speech.any():
         return b""
-    contour = _contour(spectrum, centres, powers.argmax(axis=1))
-    quiet = ~speech | (power <= QUIET * power[speech].mean())
-    codes[quiet] = contour[quiet] = 0
+    loud, contour = speech & (power > QUIET * power[speech].mean()), np.zeros(steps, _PITCH)
+    codes[~loud] = 0
+    places = centres.start + np.flatnonzero(loud)
+    contour[loud] = _contour(spectrum, places, powers[loud].argmax(axis=1))
     return codes.tobytes() + contour.tobytes() + _WITH_CONTOUR
 
 
@@ -101,7 +102,8 @@ def _contour(spectrum: NDArray[np.complex64], steps: Ints, bins: Ints) -> Contou
     """The frequency in one bin at each step, from how much further its phase turns than is due."""
     near = spectrum[steps + np.arange(-2, 3)[:, None], bins]
     due = 2 * np.pi * (bins + BINS.start) * HOP / STEPS_PER_FRAME / WINDOW
-    turn = due + np.angle((near[1:] * near[:-1].conj()).sum(axis=0) * np.exp(-1j * due))
+    turn = np.angle((near[1:] * near[:-1].conj()).sum(axis=0))
+    turn += 2 * np.pi * np.rint((due - turn) / (2 * np.pi))
     contour: Contour = np.rint(np.log(turn / np.pi) / CONTOUR_UNIT).astype(_PITCH)
     return contour
 

@@ -31,6 +31,7 @@ MARGIN: Seconds = 0.3  # of the pauses on both sides, kept with a saying
 
 # Qualities of sayings.
 LEAST_QUALITY = 0.4
+WHOLE_QUALITY = 0.62  # which a part of the password does not reach
 AGAIN = 0.5  # of the best saying's, for other speech to be the password too
 FALSE_START = 0.8  # of the answer's
 
@@ -130,7 +131,8 @@ class Search:
 
     def is_part(self) -> bool:
         """Whether the track holds the password's start or its end, and next to nothing else."""
-        if self._usual < LEAST_DIVISIBLE * self._track.rate:
+        is_whole = self.best and self.best.quality > WHOLE_QUALITY
+        if is_whole or self._usual < LEAST_DIVISIBLE * self._track.rate:
             return False
         speech = self._track.speech[np.argmax(self._loud(-ECHO_MARGIN)) :]
         frames = np.count_nonzero(speech)
