@@ -17,6 +17,7 @@ from sayso.errors import UnusableAudio
 from sayso.policy.decision import WRONG_TEXT
 from sayso.scorers.aligner import Aligner
 from sayso.units import Seconds
+from sayso.words.faults import lacks_a_word
 from sayso.words.search import Saying, Search
 
 # More talk than this around a password is not a caller's manner. It would give a recording of the
@@ -80,8 +81,10 @@ def judge_spot(
     call = found.answer
     call.check()
     judgement = judge(call.model, voiceprint, call.observe(), task, cohort)
+    faults = {name.partition(".")[2]: value for name, value in judgement.measures.items()}
+    is_part = found.is_part or (lacks_a_word(faults) and judgement.scores[TEXT] >= 0)
     # A retry is a free try, and this one would tell a stranger that he has guessed half a phrase.
-    if found.is_part and (task.prompt or judgement.scores[SPEAKER] > STRANGER):
+    if is_part and (task.prompt or judgement.scores[SPEAKER] > STRANGER):
         raise UnusableAudio("only a part was heard; please say all of it again", "incomplete")
     if found.other_digits:
         text = min(judgement.scores[TEXT], judgement.marks[TEXT] + LIKELY_WORDS)

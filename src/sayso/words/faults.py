@@ -3,6 +3,7 @@
 `emissions` is (states, frames), divided by the number of features.
 """
 
+from collections.abc import Mapping
 from math import log, sqrt, tanh
 
 import numpy as np
@@ -14,6 +15,7 @@ from sayso.words.hmms import MIN_STATES, Words
 from sayso.words.password import word_sequence
 
 WORST_FAULTS = {"missing": 1.0, "mismatch": 2.0, "haste": 2.0}
+LACKING = {"missing": 0.93, "haste": 0.2}
 HEARD_WITHIN = 0.3  # of the best state's log-likelihood: a frame this far under it counts 1 / e
 MISSING_SHARE = 4  # `missing` looks at a quarter of the password
 PARTS, SAMPLES = 10, 30  # that a digit's states and a digit's frames are brought to
@@ -43,6 +45,11 @@ def word_faults(words: Words, emissions: Floats, alignment: Alignment) -> dict[s
         "haste": max(log(usual.sum() / (said.sum() + 1)), 0.0),
     }
     return {name: min(fault, WORST_FAULTS[name]) for name, fault in faults.items()}
+
+
+def lacks_a_word(faults: Mapping[str, float]) -> bool:
+    """Whether the faults are beyond doubt, however well the rest of the password fits."""
+    return all(faults.get(name, 0.0) > least for name, least in LACKING.items())
 
 
 def confusion(words: Words, emissions: Floats, alignment: Alignment, prompt: str) -> float:
