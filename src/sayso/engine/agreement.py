@@ -9,7 +9,7 @@ from sayso.backend.backend import SPEAKER, TEXT, Scores
 from sayso.engine.judging import Task, judge
 from sayso.engine.model import Model, Observation, Voiceprint
 from sayso.policy.decision import shortfalls
-from sayso.policy.enrolment import MIN_TAKES, RefusedEnrolment
+from sayso.policy.enrolment import MIN_TAKES, RefusedEnrolment, missing_digits
 from sayso.units import Seconds
 from sayso.words.hmms import too_short
 from sayso.words.password import Password, Take
@@ -19,6 +19,9 @@ from sayso.words.password import Password, Take
 DIGIT_SLACK = 2.0
 # Nats of speaker score forgiven for the whole range of brevity, from that of three words on.
 BREVITY_SLACK, USUAL_BREVITY = 3.5, 0.3
+# Nats of every score forgiven while some digit has been said only once, which makes a poor model.
+# All the takes are checked again when the last one comes.
+DRAFT_SLACK = 2.5
 FASTEST_DIGIT: Seconds = 0.2
 
 
@@ -74,7 +77,8 @@ def _hold_words(others: Sequence[Take[Observation]], take: Take[Observation]) ->
 def _odd_take(model: Model, password: Password, takes: Sequence[Take[Observation]]) -> int | None:
     """The take that falls furthest short of agreeing with the others, if any does."""
     thresholds = model.backend.thresholds.items()
-    floors = {name: each.agree for name, each in thresholds if each.agree is not None}
+    slack = DRAFT_SLACK if missing_digits(password, (take.digits for take in takes)) else 0.0
+    floors = {name: each.agree - slack for name, each in thresholds if each.agree is not None}
     worst = {
         index: max(short.values())
         for index, scores in left_out_scores(model, password, takes).items()

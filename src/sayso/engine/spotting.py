@@ -37,7 +37,7 @@ class Spot:
     answer: Call  # the stretch to judge: the whole call, if there is no better
     sayings: Call  # the same, with any later sayings
     is_part: bool = False  # the call holds only the password's start or end
-    other_digits: bool = False  # it holds the prompt, among others
+    is_buried: bool = False  # it holds the password among other digits, or in long talk
 
 
 def spot(voiceprint: Voiceprint, call: Call, task: Task) -> Spot:
@@ -63,12 +63,10 @@ def spot(voiceprint: Voiceprint, call: Call, task: Task) -> Spot:
     found = Spot(cut(first, first), cut(first, search.answers[-1]))
     if found.answer is call:
         return whole
-    if search.holds_other_digits():
-        return Spot(call, call, other_digits=True)
+    if search.other_speech > MAX_OTHER_SPEECH or search.holds_other_digits():
+        return Spot(call, call, is_buried=True)
     if len(search.answers) > 1 and text(call) > LIKELY_WORDS:
         return found  # the whole would be aligned on its best saying
-    if search.other_speech > MAX_OTHER_SPEECH:
-        return whole
     if text(found.answer) < max(LIKELY_WORDS, text(call) - CUT_BONUS) and call.usable:
         return whole
     return found
@@ -86,7 +84,7 @@ def judge_spot(
     # A retry is a free try, and this one would tell a stranger that he has guessed half a phrase.
     if is_part and (task.prompt or judgement.scores[SPEAKER] > STRANGER):
         raise UnusableAudio("only a part was heard; please say all of it again", "incomplete")
-    if found.other_digits:
+    if found.is_buried:
         text = min(judgement.scores[TEXT], judgement.marks[TEXT] + LIKELY_WORDS)
         scores = judgement.scores | {TEXT: text}
         return replace(judgement, scores=scores, verdict=WRONG_TEXT, learned=None)

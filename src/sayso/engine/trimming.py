@@ -7,20 +7,27 @@ better, so clean takes, and takes of free speech, stay as they are.
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from math import inf
 from operator import is_
 from typing import cast
 
-from sayso.audio.echo import without_echoes
+from sayso.audio.echo import without_echo, without_echoes
+from sayso.audio.runs import runs
+from sayso.audio.spectrum import FRAME_RATE
+from sayso.engine.agreement import digit_slack
 from sayso.engine.call import Call
 from sayso.engine.judging import Task
 from sayso.engine.model import Voiceprint
 from sayso.engine.spotting import LIKELY_WORDS, aligner_of, search_in, text_score, word_scorers
 from sayso.errors import UnusableAudio
 from sayso.scorers.aligner import Aligner
+from sayso.units import Seconds
 from sayso.words.common import common_stretches
 from sayso.words.password import Password, Take
 
 COMPARED = 4  # takes, of which every two are searched for what they have in common
+LEAD_IN_PAUSE: Seconds = 0.6
+LEAD_IN_SHARE = 0.35  # of a take's speech, at most
 
 
 def trim_takes(password: Password, takes: Sequence[Take[Call]]) -> list[Take[Call]]:
@@ -29,32 +36,66 @@ def trim_takes(password: Password, takes: Sequence[Take[Call]]) -> list[Take[Cal
     trimmed = [replace(take, data=take.data.holding(heard)) for take, heard in found]
     if len(takes) > 1 and aligner_of(takes[0].data.model):
         with suppress(UnusableAudio):  # a take that is too short is for the enrolment to refuse
-            return (_digit_takes if password.kind == "digits" else _phrase_takes)(password, trimmed)
+            if len({take.digits for take in takes}) == 1:
+                return _by_common_part(password, trimmed)
+            return _by_other_digits(password, _without_lead_ins(password, trimmed))
     return trimmed
 
 
-def _digit_takes(password: Password, takes: list[Take[Call]]) -> list[Take[Call]]:
+def _without_lead_ins(password: Password, takes: list[Take[Call]]) -> list[Take[Call]]:
+    """If every take has an echo or a "hello?", none can guide the others. So guess, and check."""
+    guesses = [replace(take, data=_after_lead_in(take.data)) for take in takes]
+    if all(guess.data is take.data for guess, take in zip(guesses, takes, strict=True)):
+        return takes
+
+    def agreement(takes: list[Take[Call]]) -> float:
+        return sum(
+            text_score(guide, take.data, Task.of(take.digits))
+            for index, take in enumerate(takes)
+            if (guide := _of_others(password, takes, index))
+        )
+
+    return max(takes, guesses, key=agreement)
+
+
+def _after_lead_in(call: Call) -> Call:
+    call = call.holding(without_echo(call.utterance))
+    speech = call.utterance.speech
+    turns = runs(speech, bridge=round(LEAD_IN_PAUSE * FRAME_RATE))
+    if len(turns) != 2 or speech[: turns[1, 0]].sum() > LEAD_IN_SHARE * speech.sum():
+        return call
+    return call.cut(turns[1, 0] / FRAME_RATE - LEAD_IN_PAUSE / 2, inf)
+
+
+def _of_others(password: Password, takes: list[Take[Call]], index: int) -> Voiceprint | None:
+    """Of all the takes but one, if they hold its digits."""
+    others = [*takes[:index], *takes[index + 1 :]]
+    known = {digit for other in others for digit in other.digits}
+    return _voiceprint(password, others) if known >= set(takes[index].digits) else None
+
+
+def _by_other_digits(password: Password, takes: list[Take[Call]]) -> list[Take[Call]]:
     """Each is searched with the digits of the others, and again once those have been cut."""
     trimmed = list(takes)
     for _ in range(2):
         for index, take in enumerate(takes):
-            others = [*trimmed[:index], *trimmed[index + 1 :]]
-            if set(take.digits) <= {digit for other in others for digit in other.digits}:
-                trimmed[index] = _trimmed(_voiceprint(password, others), take)
+            if guide := _of_others(password, trimmed, index):
+                trimmed[index] = _trimmed(guide, take)
         if all(map(is_, trimmed, takes)):
             break
     return trimmed
 
 
-def _phrase_takes(password: Password, takes: list[Take[Call]]) -> list[Take[Call]]:
+def _by_common_part(password: Password, takes: list[Take[Call]]) -> list[Take[Call]]:
     """Each is searched with what the two most alike have in common."""
     name, aligner = cast(tuple[str, Aligner], aligner_of(takes[0].data.model))
     tracks = [aligner.track(take.data.of(name)) for take in takes[:COMPARED]]
     if not (common := common_stretches(tracks, len(takes) <= COMPARED)):
         return takes
-    pair = [Take(takes[index].data.cut(*times)) for index, times in common.items()]
+    pair = [replace(takes[n], data=takes[n].data.cut(*times)) for n, times in common.items()]
     first, second = (_voiceprint(password, [take]) for take in pair)
-    if not text_score(first, pair[1].data, Task()) > LIKELY_WORDS:
+    digits = takes[0].digits
+    if not text_score(first, pair[1].data, Task.of(digits)) + digit_slack(digits) > LIKELY_WORDS:
         return takes
     # Each of the two is searched with the other, so that no take vouches for itself.
     both, guides = _voiceprint(password, pair), dict(zip(common, (second, first), strict=True))

@@ -9,7 +9,7 @@ from sayso.words.alignment import Track
 from sayso.words.hmms import STATE_LENGTH
 from sayso.words.search import LEAST_WORD, stretch
 
-FILLER = 0.55  # of the states' best cosines, as in search.py; two sayings match less than a model
+FILLER = 0.58  # of the states' best cosines, as in search.py; two sayings match less than a model
 LEAST_SHARE = 0.2  # of each take's speech
 
 

@@ -41,7 +41,8 @@ PART_SHARE = 0.82  # the most that a part has of the password
 PART_SIZES, PART_QUALITIES = (0.53, 0.72), (0.2, 0.65)
 LEAST_DIVISIBLE: Seconds = 0.7  # a part of a shorter password cannot be told from another word
 
-OTHER_DIGIT = 0.09  # under the answer's fit, at which about a twentieth of fillers pass for digits
+OTHER_DIGIT = 0.08  # under the answer's fit, at which about a twentieth of fillers pass for digits
+MOST_BESIDE_DIGITS: Seconds = 2.2  # of speech: in more than a few words, digits could hide
 RATIO_FLOOR, COSINE_WEIGHT = -0.3, 0.3
 
 
@@ -119,6 +120,8 @@ class Search:
         """
         if not (self._digits and self.answers) or self.other_speech < LEAST_WORD:
             return False
+        if self.other_speech > MOST_BESIDE_DIGITS:
+            return True
         fits = np.maximum(self._ratios(), RATIO_FLOOR) + COSINE_WEIGHT * self._cosines
         least = self._fit(self.answers[0], fits) - OTHER_DIGIT
         for first, stop in runs(self._others, bridge=round(self._track.rate)).tolist():
