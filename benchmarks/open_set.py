@@ -54,10 +54,11 @@ class Scored:
 class CallSet:
     """A model of the lists is named SPEAKER-PHRASE."""
 
-    def __init__(self, folder: Path, model: Model) -> None:
+    def __init__(self, folder: Path, model: Model, free: bool = False) -> None:
+        self.free = free
         self._model, self._folder = model, folder
         self.trials, enrolment = rows_of(folder / "trials.tsv"), rows_of(folder / "enroll.tsv")
-        worker = Worker(model, STANDARD, learn=False, channel=None, encoding=None)
+        worker = Worker(model, STANDARD, learn=False, channel=None, encoding=None, free=free)
         files = sorted({row[1] for row in enrolment + self.trials})
         packed = worker.extract([str(folder / file) for file in files])
         self.calls = dict(zip(files, packed, strict=True))
@@ -83,10 +84,10 @@ class CallSet:
     ) -> Scored:
         """`model` may lack scorers that the files were read with. One impostor in `every` runs."""
         voiceprints, parts = voiceprints or self.voiceprints, []
-        for enrolled, rows in self._rotations(every):
+        for enrolled, rows in self.rotations(every):
             stored = list(rule(enrolled).items())
             members = dict(stored[at] for at in choose(range(len(stored))))
-            worker = Worker(model, STANDARD, False, None, None).with_cohort(members)
+            worker = Worker(model, STANDARD, False, None, None, free=self.free).with_cohort(members)
             scores, accepted = np.full((len(rows), 2), np.nan), np.zeros(len(rows), bool)
             known = [at for at, row in enumerate(rows) if self.trials[row][0] in voiceprints]
             trials = [self.trials[rows[at]][:3] for at in known]
@@ -107,7 +108,8 @@ class CallSet:
                     voiceprints[name], rows[name] = pickle.dumps(after), row
         return voiceprints, list(rows.values())
 
-    def _rotations(self, every: int) -> Iterator[tuple[Members, list[int]]]:
+    def rotations(self, every: int = 1) -> Iterator[tuple[Members, list[int]]]:
+        """Those who are enrolled, and the rows of the trials that they meet."""
         rows = defaultdict(list)
         for row, (name, audio, _, label) in enumerate(self.trials):
             own, caller = self._folds[speaker_of(name)], self._folds[self._callers[audio]]

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sayso.backend.backend import SPEAKER, Scores, TaskKind
+from sayso.backend.backend import SPEAKER, Backend, Scores, TaskKind
 from sayso.backend.cohort import NO_COHORT, Cohort
+from sayso.backend.spread import gain
 from sayso.backend.thresholds import STANDARD, Security
 from sayso.engine.encoder import ENCODER, NETWORK
 from sayso.engine.model import Model, Observation, Voiceprint
@@ -51,11 +52,10 @@ def judge(
 ) -> Judgement:
     """`cohort` must not hold the caller whose voiceprint this is."""
     backend, measures = model.backend, model.measure(voiceprint, call, task.prompt, cohort)
-    scores = backend.scores(task.kind, measures)
     if task.speech:
-        members = len(cohort[f"{NETWORK}.narrow"])
-        doubt, blended = measures[f"{NETWORK}.doubt"], measures.get(f"{ENCODER}.ready", 0.0)
-        scores[SPEAKER] += allowance(task.speech, members, doubt, blended)
+        scores = _free_speech_scores(backend, measures, task.speech, cohort)
+    else:
+        scores = backend.scores(task.kind, measures)
     if task.first:
         scores = add_evidence(task.first, scores)
     marks = backend.pass_marks(task.kind, task.security)
@@ -74,3 +74,18 @@ def judge(
         return found
     evidence = Evidence(scores[SPEAKER], anchor.scores[SPEAKER])
     return replace(found, learned=model.adapt(voiceprint, Take(call, task.prompt), evidence))
+
+
+def _free_speech_scores(
+    backend: Backend, measures: Measures, speech: Seconds, cohort: Cohort
+) -> Scores:
+    """The fusion and the allowance were fitted on the built-in network, so the encoder's cosine is
+    first brought to that network's spread.
+    """
+    built_in, blended = cohort[f"{NETWORK}.narrow"], measures.get(f"{ENCODER}.ready", 0.0)
+    if blended:
+        name, scale = f"{ENCODER}.whitened", gain(cohort[f"{ENCODER}.narrow"], built_in)
+        measures = measures | {name: scale * measures[name]}
+    scores = backend.scores("free", measures)
+    scores[SPEAKER] += allowance(speech, len(built_in), measures[f"{NETWORK}.doubt"], blended)
+    return scores

@@ -11,7 +11,7 @@ import numpy as np
 from sayso.audio import Audio, Utterance
 from sayso.audio.spectrum import RATE
 from sayso.backend.backend import SPEAKER
-from sayso.backend.cohort import Cohort, Sample
+from sayso.backend.cohort import Cohort
 from sayso.backend.thresholds import STANDARD
 from sayso.engine.conversation import speech_in
 from sayso.engine.encoder import ENCODER
@@ -24,8 +24,11 @@ from sayso.words.password import Password, Take
 SPACE = f"{ENCODER}.narrow"
 SKETCH_SIZE = 128  # so that 10,000 voices are 5 MB to run through
 SHORTLIST = 3
+FALSE_FLAGS = STANDARD / 2  # as for every threshold, half the ceiling is left for unmet voices
 OWN_GENDER = 0.5  # of a list's voices: the others are all but never mistaken for a caller
-TWIN = 0.5  # a cosine about the cohort's mean, from which a member may be the very voice
+# Nats, from benchmarks/conversation_spread.py. Adult strangers' scores have a normal tail with this
+# deviation, and their 99th percentile lies this far under the threshold, set for the worst line.
+SPREAD, SLACK = 1.9, 0.6
 
 _z = NormalDist().inv_cdf
 
@@ -118,37 +121,15 @@ def best_match(
     """
     task, mark, found = Task("free", speech=probe.speech), list_mark(model, size), []
     for name, voiceprint in candidates:
-        others = _without_twins(cohort(name), model.vectors(voiceprint)[SPACE])
-        score = judge(model, voiceprint, probe.call, task, others).scores[SPEAKER]
+        score = judge(model, voiceprint, probe.call, task, cohort(name)).scores[SPEAKER]
         found.append(Match(score - mark, name))
     return max(found, default=None)
 
 
 def list_mark(model: Model, size: int) -> float:
-    """The speaker score that STANDARD of strangers reach against any of `size` voices.
-
-    It takes the tail of impostors' scores to be the normal one through the model's two levels.
-    """
-    threshold, chances = model.backend.thresholds[SPEAKER], max(size * OWN_GENDER, 1)
-    decades = (_z(STANDARD) - _z(STANDARD / chances)) / (_z(STANDARD) - _z(STANDARD / 10))
-    return threshold.standard + threshold.per_decade * decades
-
-
-def _without_twins(cohort: Cohort, voice: Floats) -> Cohort:
-    """The voice may be enrolled too, and a cohort that holds it would whiten it away."""
-    if len(members := cohort[SPACE].members) < 3:
-        return cohort
-    vectors = np.array(list(members.values()))
-    centre = vectors.mean(axis=0)
-    cosines = unit(vectors - centre) @ unit(voice - centre)
-    if not (twins := {key for key, cosine in zip(members, cosines, strict=True) if cosine > TWIN}):
-        return cohort
-    return Cohort(
-        {
-            space: Sample({key: each for key, each in sample.members.items() if key not in twins})
-            for space, sample in cohort.samples.items()
-        }
-    )
+    """The speaker score that FALSE_FLAGS of strangers reach against any of `size` voices."""
+    deviations = _z(STANDARD) - _z(FALSE_FLAGS / max(size * OWN_GENDER, 1))
+    return model.backend.thresholds[SPEAKER].standard + max(SPREAD * deviations - SLACK, 0.0)
 
 
 @cache

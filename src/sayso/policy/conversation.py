@@ -14,19 +14,19 @@ LEAST_SPEECH: Seconds = 1.5  # in a recording
 JUDGED_SPEECH: Seconds = 20.0  # of a call
 VOUCHED_SPEECH: Seconds = 10.0  # that a live call gathers for one more take
 
-# Nats, from `benchmarks/conversation.py spread`. The threshold must hold for one word against three
+# Nats, from benchmarks/conversation_spread.py. The threshold must hold for one word against three
 # short takes. Several seconds against a long enrolment spread impostors less, where the cohort
 # knows such voices; but longer speech also brings out whatever two voices really share.
-SPARE = 1.75
+SPARE = 1.5
 SPARE_SPEECH: tuple[Seconds, Seconds] = (1.0, 3.0)  # from none of it to all
-SPARE_COHORT = (6, 22)  # members, likewise
-WIDENING = 0.42  # for each factor of e in speech beyond that
-BLEND_SPARE = 0.25  # two embeddings that err apart blend into a spread about 6% narrower
+SPARE_COHORT = (11, 24)  # members, likewise
+WIDENING = 0.35  # for each factor of e in speech beyond that
+BLEND_SPARE = 0.33  # two embeddings that err apart blend into a spread about 6% narrower
 
 # When a live call is judged, and the share of the level of security that each look spends. The
 # shares sum to 1, so the looks together admit no more impostors than one judgement (Bonferroni).
 LOOKS: tuple[tuple[Seconds, float], ...] = ((3, 0.1), (6, 0.15), (12, 0.25), (JUDGED_SPEECH, 0.5))
-HOPELESS = 5.0  # nats under the threshold, from the second look on
+HOPELESS = 4.5  # nats under the threshold, from the second look on
 
 
 @dataclass(frozen=True)
