@@ -5,9 +5,11 @@ import time
 import pytest
 from playwright.sync_api import sync_playwright
 
+from sayso.verifier.site import Site
 from tests.needs import need
 from tests.server.page.browser import CHROMIUM, DESKTOP, OFFLINE, Console, fake_microphone, watched
 from tests.server.serving import serve_in_thread
+from tests.talk import hearing_model
 from tests.voices import Clock
 
 
@@ -22,6 +24,8 @@ def server(running):
     yield running
     for profile in running.verifier.profiles():
         running.verifier.delete(profile.name)
+    for voice in running.verifier.watchlist():
+        running.verifier.unwatch(voice.label)
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +61,12 @@ def draws(monkeypatch):
     """Challenges are digits that the example calls say."""
     digits = iter(["1864", "7302", "5957"])
     monkeypatch.setattr("sayso.policy.challenge.draw", lambda *_: next(digits))
+
+
+@pytest.fixture
+def add_encoder(server, monkeypatch):
+    verifier = server.verifier
+    return lambda: monkeypatch.setattr(verifier, "site", Site(verifier.store, hearing_model()))
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from tests.needs import need
 from tests.server.page.browser import REFRESH
 from tests.server.page.callers import OWNER, STRANGER, actions, fail, mark_drifting, shown
 from tests.server.serving import TAKES, path
+from tests.talk import saved
 
 MARKUP = "<img src=x onerror=alert(1)>/Añá"
 
@@ -215,6 +216,58 @@ def test_choose_the_side_of_a_stereo_call_and_the_encoding_of_a_raw_file(console
         console.field(label).select_option(option)
         console.button("Send again").click()
         expect(console.verdict).to_contain_text("Accepted")
+
+
+def test_enrol_and_verify_in_free_speech(console, add_encoder, readers, tmp_path):
+    first, second, call = (saved(talk, tmp_path / f"{n}.wav") for n, talk in enumerate(readers[0]))
+    console.sign_in("#/new")
+    console.field("Name").fill("Ada")
+    console.field("Anything at all").check()
+    console.button("Start enrolment").click()
+    expect(console.problem).to_contain_text("This needs an encoder")
+    add_encoder()
+    console.button("Start enrolment").click()
+    console.give(first, re.compile(r"Take added \d+ seconds of speech to go"))
+    console.give(second, "Enrolled")
+    console.give(call, "Accepted")
+    expect(console[".gauge"]).to_have_text([re.compile("^Voice")])
+
+
+def test_watch_a_voice_and_see_it_flagged(console, server, add_encoder, readers, tmp_path):
+    add_encoder()
+    for voice in range(1, 11):  # a cohort
+        server.verifier.enroll(f"caller {voice}", readers[voice][:2], free=True)
+    first, _, call = (saved(talk, tmp_path / f"{n}.wav") for n, talk in enumerate(readers[0]))
+    console.sign_in("#/watchlist")
+    console.field("Label an existing one").fill(MARKUP)
+    console.field("Recording").set_input_files(first)
+    with console.slow("*/takes*") as replies:
+        console.button("Add to the watchlist").click()
+        replies.lose()
+    expect(console.problem).to_have_text("The server cannot be reached.")
+    console.button("Add to the watchlist").click()
+    expect(console.problem).to_have_text("This recording is on the watchlist already.")
+    console.field("Recording").set_input_files(tmp_path / "1.wav")
+    console.button("Add to the watchlist").click()
+    expect(console.field("Recording")).to_be_empty()
+    expect(console["#voices bdi"]).to_have_text([MARKUP])
+
+    console.pick("caller 3")
+    console.give(call, f"This voice matches “{MARKUP}” on the watchlist.")
+    expect(console["#events"]).to_contain_text(f"Matched the watchlist: {MARKUP}")
+    console.link("Overview").click()
+    expect(console["#matches li"]).to_have_text([f"{MARKUP}on 1 name1"])
+    console.link("Watchlist").click()
+    console.button(f"Remove {MARKUP}").click()
+    console.confirm("Remove")
+    expect(console["#watched"]).to_have_text("No voices yet.")
+    assert not server.verifier.watchlist()
+
+    server.verifier.enroll("alias", readers[3][:2], free=True)
+    console.visit("#/callers/alias")
+    expect(console["#likeness"]).to_have_text("This recording is also enrolled as “caller 3”.")
+    console.link("Open that caller").click()
+    expect(console.heading("caller 3")).to_be_focused()
 
 
 def test_see_the_site_at_a_glance(console, admin, ana, clock):
