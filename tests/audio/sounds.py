@@ -20,19 +20,17 @@ def saved(samples, rate=RATE, format="WAV", subtype=None):
     return file.getvalue()
 
 
-def encoded(format, codec, *, tracks=1, picture=False, **options):
-    """CALL, written by FFmpeg's own muxers."""
+def encoded(format, codec, *, tracks=(CALL,), picture=False, **options):
+    """Sound tracks, written by FFmpeg's own muxers."""
     file = io.BytesIO()
     with av.open(file, "w", format, options=options) as container:
-        sounds = [
-            container.add_stream(codec, RATE, layout="mono", bit_rate=24000) for _ in range(tracks)
-        ]
+        sounds = [container.add_stream(codec, RATE, layout="mono", bit_rate=24000) for _ in tracks]
         if picture:
             cover = container.add_stream("png", width=16, height=16, pix_fmt="rgb24")
             cover.disposition = av.stream.Disposition.attached_pic.value
             container.mux(cover.encode(av.VideoFrame(16, 16, "rgb24")) + cover.encode())
-        for sound in sounds:
-            frame = av.AudioFrame.from_ndarray(CALL[None], "s16", "mono")
+        for sound, samples in zip(sounds, tracks, strict=True):
+            frame = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
             frame.sample_rate, frame.pts = RATE, 0
             container.mux(sound.encode(frame) + sound.encode())
     return file.getvalue()

@@ -44,6 +44,7 @@ LOSSLESS = {
     **{kind: saved(CALL, format=kind) for kind in ("WAVEX", "RF64", "W64", "AIFF", "AU", "CAF")},
     **{kind: saved(CALL, format=kind) for kind in ("NIST", "FLAC")},
     **{kind: saved(CALL / 32768, subtype=kind) for kind in ("FLOAT", "DOUBLE")},
+    "64-bit": encoded("wav", "pcm_s64le"),
     "24-bit": saved(CALL, subtype="PCM_24"),
     "sizes of zero": WAV[:4] + bytes(4) + WAV[8:40] + bytes(4) + WAV[44:],
     "sizes unknown": WAV[:4] + b"\xff" * 4 + WAV[8:40] + b"\xff" * 4 + WAV[44:],
@@ -159,7 +160,7 @@ def test_bad_arrays_are_refused(samples, rate, cause):
         ("a\0\nb", r"^'a\\x00\\nb': not a valid file name"),
         (AudioFile(b"hello", "a.txt"), "^a.txt: .*not audio"),
         (WAV[:30], "damaged"),
-        (encoded("matroska", "flac", tracks=2), "one sound track"),
+        (encoded("matroska", "flac", tracks=[CALL] * 3), "one sound track or two"),
     ],
     ids=range(7),
 )

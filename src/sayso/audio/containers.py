@@ -5,14 +5,18 @@ import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import PurePath
 from typing import Any, BinaryIO
 
 import av
 import numpy as np
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 from numpy.typing import NDArray
 
+from sayso.audio.channels import ambiguous, is_interleaved, side_of
+from sayso.audio.headers import HEADER_BYTES, Part, has_header, parts
 from sayso.audio.sound import MAX_RATE, Audio, UnreadableAudio, check_duration, check_layout
 from sayso.errors import InvalidInput, Remedy, UnusableAudio
 from sayso.units import Seconds
@@ -28,7 +32,13 @@ ENCODINGS: dict[str, tuple[str, int]] = {
     "g722": ("g722", 16000),
 }
 AMBIGUOUS_EXTENSIONS = ("pcm", "raw")  # mu-law to Asterisk, and 16-bit to nearly all others
-HEADERS = (b"RIFF", b".snd", b"OggS", b"fLaC", b"\x1aE\xdf\xa3")  # these outrank a name
+INTERLEAVED = ("s16le", "mulaw", "alaw")  # the headerless formats that can hold two channels
+# By FFmpeg's decoder and the file's format tag: codecs that it takes for others, and garbles.
+GARBLED = {
+    ("g726", "\x40"): "G.721",
+    ("g726", "\x14"): "G.723 ADPCM",
+    ("amrnb", "\x38"): "NMS ADPCM, or AMR in a WAV file",
+}
 
 MAX_DAMAGED_PACKETS = 3  # a file that was cut short, or ends in a tag, has one or two
 MIN_PACKET: Seconds = 0.001  # what a packet counts for at least, so that tiny ones run out too
@@ -59,42 +69,47 @@ class AudioFile:
     name: str = ""
 
 
-class _Nameless:
-    """FFmpeg would guess at a file's format from its name."""
+def decode(
+    file: AudioFile, encoding: str | None, limit: Seconds, channel: str | None = None
+) -> Audio:
+    """Decode `file`, and stop with `too_long` as soon as it passes `limit`.
 
-    def __init__(self, stream: BinaryIO) -> None:
-        self.read, self.seek, self.tell = stream.read, stream.seek, stream.tell
-
-
-def decode(file: AudioFile, encoding: str | None, limit: Seconds) -> Audio:
-    """Decode `file`, and stop with `too_long` as soon as it passes `limit`."""
-    with closing(decode_windows(io.BytesIO(file.data), file.name, encoding, limit)) as windows:
+    `channel` picks one of two sound tracks, and lets a headerless file be stereo.
+    """
+    stream = io.BytesIO(file.data)
+    with closing(decode_windows(stream, file.name, encoding, limit, channel=channel)) as windows:
         return next(windows)
 
 
 def decode_windows(
-    stream: BinaryIO, name: str, encoding: str | None, limit: Seconds, window: Seconds = math.inf
+    stream: BinaryIO,
+    name: str,
+    encoding: str | None,
+    limit: Seconds,
+    window: Seconds = math.inf,
+    channel: str | None = None,
 ) -> Generator[Audio, None, None]:
     """As `decode`, from a file that can seek, holding only `window` seconds at a time."""
-    if not (start := stream.read(max(map(len, HEADERS)))):
+    if not (start := stream.read(HEADER_BYTES)):
         raise UnusableAudio("the recording is empty", "no_speech")
-    stream.seek(0)
-    form, options = None, _OPTIONS
+    form, options, side = None, _OPTIONS, side_of(channel)
     if headerless := _headerless_format(AudioFile(start, name), encoding):
         form, options = headerless[0], {**options, "sample_rate": str(headerless[1])}
-    try:
-        with av.open(
-            _Nameless(stream), "r", form, container_options=options, metadata_errors="ignore"
-        ) as container:
-            yield from _join(_blocks(container), limit, window)
-    except av.FFmpegError as error:
-        raise UnreadableAudio(_UNKNOWN, remedy=_NAME_THE_CODEC) from error
+
+    def blocks(options: dict[str, str]) -> Iterator[Block]:
+        return chain.from_iterable(_read(p, form, options, side) for p in parts(stream, start))
+
+    if side is not None and form in INTERLEAVED:
+        as_mono = _join(blocks(options), 2 * limit, window)
+        if is_interleaved(audio.samples[:, 0] for audio in as_mono):
+            options = {**options, "ch_layout": "stereo"}
+    yield from _join(blocks(options), limit, window)
 
 
 def _headerless_format(file: AudioFile, encoding: str | None) -> tuple[str, int] | None:
     if encoding is not None and encoding.lower() not in ENCODINGS:
         raise InvalidInput(f"unknown encoding {encoding!r}", remedy=_NAME_THE_CODEC)
-    if file.data.startswith(HEADERS):
+    if has_header(file.data):
         return None
     name = (encoding or PurePath(file.name).suffix[1:]).lower()
     if name in AMBIGUOUS_EXTENSIONS:
@@ -104,18 +119,43 @@ def _headerless_format(file: AudioFile, encoding: str | None) -> tuple[str, int]
     return ENCODINGS.get(name)
 
 
-def _blocks(container: InputContainer) -> Iterator[Block]:
-    tracks = container.streams.audio
-    if len(tracks) != 1:
-        raise UnreadableAudio(f"expected one sound track, but it has {len(tracks)}")
-    codec = tracks[0].codec_context
-    if codec is None:
+def _read(
+    part: Part, form: str | None, options: dict[str, str], side: int | None
+) -> Iterator[Block]:
+    try:
+        with av.open(part, "r", form, container_options=options, metadata_errors="ignore") as file:
+            yield from _blocks(file, side)
+    except av.FFmpegError as error:
+        raise UnreadableAudio(_UNKNOWN, remedy=_NAME_THE_CODEC) from error
+
+
+def _track(tracks: tuple[AudioStream, ...], side: int | None) -> AudioStream:
+    """Of two tracks, the first is the left side of the call."""
+    if len(tracks) not in (1, 2):
+        raise UnreadableAudio(f"expected one sound track or two, but it has {len(tracks)}")
+    if len(tracks) == 2 and side is None:
+        left, right = (track.metadata.get("title", "")[:40] for track in tracks)
+        titles = f" (left is {left!r}, and right {right!r})" if left and right else ""
+        raise ambiguous(f"it has two sound tracks{titles}")
+    track = tracks[side if side and len(tracks) == 2 else 0]
+    if (codec := track.codec_context) is None:
         raise UnreadableAudio("its codec is not supported")
-    last, damaged = None, 0
-    for number, packet in enumerate(container.demux(tracks[0])):
+    for (decoder, tag), name in GARBLED.items():
+        if codec.name == decoder and codec.codec_tag.rstrip("\0") == tag:
+            raise UnreadableAudio(f"its codec ({name}) is not supported; convert it to PCM")
+    return track
+
+
+def _blocks(container: InputContainer, side: int | None) -> Iterator[Block]:
+    tracks = container.streams.audio
+    track = _track(tracks, side)
+    codec, last, damaged = track.codec_context, None, 0
+    for number, packet in enumerate(container.demux(track)):
         try:
             for frame in codec.decode(packet):
-                check_layout(frame.sample_rate, frame.layout.nb_channels)
+                check_layout(frame.sample_rate, channels := frame.layout.nb_channels)
+                if channels > 1 and len(tracks) > 1:
+                    raise UnreadableAudio("it has two sound tracks, so each must be mono")
                 yield (last := _samples(frame)), frame.sample_rate
         except av.FFmpegError:
             if codec.name in ("amrnb", "amrwb"):  # FFmpeg lacks the frames that stand for a pause
@@ -128,6 +168,10 @@ def _blocks(container: InputContainer) -> Iterator[Block]:
 
 
 def _samples(frame: av.AudioFrame) -> NDArray[Any]:
+    if frame.format.name == "s64":  # which PyAV cannot make an array of
+        count = frame.samples * frame.layout.nb_channels
+        whole = np.frombuffer(frame.planes[0], np.int64, count)
+        return whole.reshape(frame.samples, -1) / 2.0**63
     block: NDArray[Any] = frame.to_ndarray()
     block = block.T if frame.format.is_planar else block.reshape(frame.samples, -1)
     if block.dtype == np.uint8:

@@ -71,7 +71,8 @@ def read_excerpt(
     kept: list[Audio] = []
     stride = 1
     with naming(source):
-        for number, piece in enumerate(_pieces(_speech(_windows(source, encoding), channel))):
+        windows = _windows(source, encoding, channel)
+        for number, piece in enumerate(_pieces(_speech(windows, channel))):
             if number % stride == 0:
                 kept.append(piece)
             if len(kept) * SHORTEST_PIECE > 4 * most:
@@ -83,7 +84,7 @@ def read_excerpt(
     return Excerpt([kept[n] for n in np.flatnonzero(loud)]).thinned(most)
 
 
-def _windows(source: object, encoding: str | None) -> Iterator[Audio]:
+def _windows(source: object, encoding: str | None, channel: str | None) -> Iterator[Audio]:
     if isinstance(source, Audio):
         check_duration(source.seconds, LONGEST)
         size = round(WINDOW * source.rate)
@@ -91,10 +92,12 @@ def _windows(source: object, encoding: str | None) -> Iterator[Audio]:
             yield Audio(source.samples[start : start + size], source.rate)
     elif isinstance(source, str | os.PathLike) and os.path.isfile(source):  # noqa: PTH113
         with opened(source) as stream:
-            yield from decode_windows(stream, os.fspath(source), encoding, LONGEST, WINDOW)
+            yield from decode_windows(stream, os.fspath(source), encoding, LONGEST, WINDOW, channel)
     else:  # Bytes and pipes are held whole, and so keep the limit on their size.
         file = load(source)
-        yield from decode_windows(io.BytesIO(file.data), file.name, encoding, LONGEST, WINDOW)
+        yield from decode_windows(
+            io.BytesIO(file.data), file.name, encoding, LONGEST, WINDOW, channel
+        )
 
 
 def _speech(windows: Iterator[Audio], channel: str | None) -> Iterator[Audio]:

@@ -45,7 +45,7 @@ def read_call(
         if isinstance(source, Audio):
             check_duration(source.seconds)
             return _caller(source, channel)
-        return _caller(decode(load(source), encoding, MAX_SECONDS), channel)
+        return _caller(decode(load(source), encoding, MAX_SECONDS, channel), channel)
 
 
 def restore(audio: Audio) -> Utterance:
@@ -53,11 +53,13 @@ def restore(audio: Audio) -> Utterance:
     return Utterance(audio) if audio.rate == RATE else Utterance(resampled(audio, RATE), audio)
 
 
-def read_recording(path: str | os.PathLike[str], wide: bool = False) -> Audio:
+def read_recording(
+    path: str | os.PathLike[str], wide: bool = False, channel: str | None = None
+) -> Audio:
     """Read a corpus's recording, however long it is: at 8 kHz, or as `Utterance.widest`."""
     with naming(path):
         file = AudioFile(_read(path, -1), os.fspath(path))
-        return _caller(decode(file, None, math.inf), None, wide).widest
+        return _caller(decode(file, None, math.inf, channel), channel, wide).widest
 
 
 @contextmanager
