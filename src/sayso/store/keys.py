@@ -128,11 +128,10 @@ class KeyFile(Keyring):
             ) from None
 
     def _rewrite(self, adding: tuple[str, ...] = (), without: str = "") -> None:
-        import fcntl
+        from filelock import FileLock
 
         # The rotations of two stores must not lose each other's keys.
-        with self._path.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with FileLock(self._path.with_suffix(".lock")):
             for stray in self._path.parent.glob(f".{self._path.name}.*"):  # of a killed rewrite
                 stray.unlink(missing_ok=True)
             kept = [key for key in self._read().split() if MasterKey(key).id != without]
