@@ -40,10 +40,9 @@ def main() -> None:
     atexit.register(gc.freeze)
     try:
         app(prog_name="sayso")
-    except UnusableAudio as error:
-        _fail(str(error), ExitStatus.RETRY)
     except SaysoError as error:
-        _fail(options.describe(error), ExitStatus.ERROR)
+        status = ExitStatus.RETRY if isinstance(error, UnusableAudio) else ExitStatus.ERROR
+        _fail(options.describe(error, _flags(sys.argv[1:])), status)
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         _fail(cause, ExitStatus.ERROR)
@@ -51,6 +50,14 @@ def main() -> None:
         if os.environ.get("SAYSO_DEBUG"):
             raise
         _fail(f"unexpected {error!r}; set SAYSO_DEBUG=1 to see where", ExitStatus.ERROR)
+
+
+def _flags(words: list[str]) -> set[str]:
+    """The options of the command that a command line runs."""
+    command = typer.main.get_command(app)
+    for word in words:
+        command = getattr(command, "commands", {}).get(word, command)
+    return {flag for parameter in command.params for flag in parameter.opts}
 
 
 def _fail(message: str, status: ExitStatus) -> None:

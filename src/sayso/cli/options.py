@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Container
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -56,6 +57,8 @@ def parse_since(text: str | None) -> datetime | None:
         raise InvalidInput(f"--since wants a date such as 2027-01-31, not {text!r}") from None
 
 
-def describe(error: SaysoError) -> str:
-    """An error's message, with its remedy spelt as a flag."""
-    return error.describe("--{}".format)
+def describe(error: SaysoError, flags: Container[str] | None = None) -> str:
+    """An error's message, with its remedy spelt as a flag unless the command's `flags` lack it."""
+    return error.describe(
+        lambda name: f"--{name}" if flags is None or f"--{name}" in flags else None
+    )
