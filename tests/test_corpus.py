@@ -5,6 +5,7 @@ import soundfile
 from sayso import corpus
 from sayso.corpus import Segment, by_recording, read_corpus, read_segments
 from sayso.errors import InvalidInput
+from tests.audio.sounds import CALL, OTHER_PARTY, saved, stereo
 
 RAMP = np.arange(16000, dtype=np.int16)
 FILES = {
@@ -51,7 +52,7 @@ def test_only_recordings_and_speakers_are_needed(folder, monkeypatch):
 def test_segments_are_cut_from_one_decode(folder, monkeypatch):
     decoded, read = [], corpus.read_recording
     monkeypatch.setattr(
-        corpus, "read_recording", lambda path, wide: decoded.append(path) or read(path)
+        corpus, "read_recording", lambda path, *_: decoded.append(path) or read(path)
     )
     cuts = read_segments(read_corpus(folder).segments)
     spans = [(audio.samples[0], len(audio.samples)) for audio in cuts]
@@ -59,11 +60,12 @@ def test_segments_are_cut_from_one_decode(folder, monkeypatch):
     assert len(decoded) == 2
 
 
-def test_files_saved_on_windows_read_the_same(folder):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_saved_on_windows_read_the_same(folder, encoding):
     clean = read_corpus(folder)
     for name, text in FILES.items():
         rows = [row.replace(" ", "\t", 1) + " " for row in text.splitlines()]
-        (folder / name).write_bytes("\r\n\r\n".join(rows).encode("utf-8-sig"))
+        (folder / name).write_bytes("\r\n\r\n".join(rows).encode(encoding))
     assert read_corpus(folder) == clean
 
 
@@ -84,7 +86,8 @@ def test_a_command_is_never_run(folder):
         ("utt2spk", "u1 ana", "segments, row 2: 'u2' is not in utt2spk"),
         ("utt2spk", "u1,ana", "utt2spk, row 1: expected id, speaker, with spaces"),
         ("text", "u1,hello", "text, row 1: 'u1,hello' is not in segments"),
-        ("text", "u1 \xe9", "text: not UTF-8"),
+        ("segments", "u1 r1 0 1 2\nu2 r1 0 1\nu3 r1 0 1", "row 1: the channel must be 0 or 1"),
+        ("reco2file_and_channel", "r1 first C", "row 1: the channel must be A or B"),
         ("spk2gender", "ana 1", "spk2gender, row 1: gender must be m or f"),
         ("segments", "u1 r1 0,5 1\nu2 r1 0 1\nu3 r1 0 1", "segments, row 1: times must be"),
         ("segments", "u1 r1 0 1\nu2 r1 2 1\nu3 r1 0 1", "segments, row 2: a segment cannot"),
@@ -101,3 +104,14 @@ def test_a_fault_is_named(folder, name, text, message):
 def test_another_kind_of_folder_is_named(tmp_path):
     with pytest.raises(InvalidInput, match="nor any audio"):
         read_corpus(tmp_path)
+
+
+def test_the_folder_names_each_speakers_side(folder):
+    (folder / "second.wav").write_bytes(saved(stereo(CALL, OTHER_PARTY)))
+    (folder / "wav.scp").write_text("r1 second.wav\nr2 second.wav\n")
+    (folder / "segments").write_text("u1 r1 0 1\nu2 r2 0 1\nu3 r1 0 1 1\n")
+    with pytest.raises(InvalidInput, match=r"different voices.*reco2file_and_channel$"):
+        read_segments(read_corpus(folder).segments)
+    (folder / "reco2file_and_channel").write_text("r1 second A\nr2 second B\n")
+    heard = [audio.samples for audio in read_segments(read_corpus(folder).segments)]
+    assert np.array_equal(heard, [CALL[:8000], OTHER_PARTY[:8000], OTHER_PARTY[:8000]])

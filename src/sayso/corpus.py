@@ -3,16 +3,19 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sayso.audio import Audio, read_recording
+from sayso.audio import Audio, UnreadableAudio, read_recording
 from sayso.errors import InvalidInput
+from sayso.files import open_text
 from sayso.units import Seconds
 
 TO_THE_END = -1.0  # Kaldi's end time for "the rest of the recording"
 MAX_OVERSHOOT: Seconds = 0.5  # of a segment past its recording's end, as Kaldi allows
+SIDES = {"A": "left", "B": "right", "1": "left", "2": "right"}  # in reco2file_and_channel
+SEGMENT_SIDES = {"0": "left", "1": "right"}  # in the fifth column of segments
 AUDIO_SUFFIXES = {
     ".wav",
     ".flac",
@@ -38,6 +41,7 @@ class Segment:
     start: Seconds = 0.0
     end: Seconds | None = None
     folder: str = field(default="", repr=False)  # in a plain corpus, where a recording is one file
+    channel: str | None = None  # the speaker's side of a stereo recording
 
     @property
     def session(self) -> str:
@@ -79,7 +83,7 @@ class _Row:
 
 
 def read_corpus(folder: str | Path) -> Corpus:
-    """Read `wav.scp` and `utt2spk`, and `segments`, `text` and `spk2gender` if they are there.
+    """Read `wav.scp` and `utt2spk`, and Kaldi's other tables that are there.
 
     A folder with no `wav.scp` is plain.
     """
@@ -96,6 +100,12 @@ def read_corpus(folder: str | Path) -> Corpus:
     )
 
 
+def recording_finder(folder: Path) -> Callable[[str], Path | None]:
+    """From an id in the folder's `wav.scp`, if it has one, to the recording's file."""
+    rows = _table(folder / "wav.scp")
+    return lambda key: _recording(rows[key]) if key in rows else None
+
+
 def by_recording(segments: Iterable[Segment]) -> list[tuple[Segment, ...]]:
     """The segments of each recording: the units of work that decode nothing twice."""
     groups = defaultdict(list)
@@ -105,12 +115,23 @@ def by_recording(segments: Iterable[Segment]) -> list[tuple[Segment, ...]]:
 
 
 def read_segments(segments: Sequence[Segment], wide: bool = False) -> list[Audio]:
-    """Each segment's audio at 8 kHz, or if `wide` as `Utterance.widest`. One decode a recording."""
+    """Each segment's audio at 8 kHz, or if `wide` as `Utterance.widest`. One decode a side."""
     audio = {}
     for group in by_recording(segments):
-        whole = read_recording(group[0].recording, wide)
-        audio.update({segment: _cut(whole, segment) for segment in group})
+        for side in {segment.channel for segment in group}:
+            whole = _whole(group[0].recording, wide, side)
+            audio.update({each: _cut(whole, each) for each in group if each.channel == side})
     return [audio[segment] for segment in segments]
+
+
+def _whole(recording: Path, wide: bool, channel: str | None) -> Audio:
+    try:
+        return read_recording(recording, wide, channel)
+    except UnreadableAudio as error:  # Its remedy is an option, and a folder takes none.
+        cause = error.args[0]
+        if error.reason == "ambiguous_channel":
+            cause += "; name the speaker's side in a Kaldi folder's reco2file_and_channel"
+        raise UnreadableAudio(cause, error.reason) from error
 
 
 def _plain_corpus(folder: Path) -> Corpus:
@@ -146,6 +167,10 @@ def _segments(folder: Path) -> tuple[Segment, ...]:
     sources = _table(folder / "wav.scp")
     recordings = {key: _recording(row) for key, row in sources.items()}
     speakers = {key: row.fields("speaker")[0] for key, row in _table(folder / "utt2spk").items()}
+    sides = {
+        key: _side(row, row.fields("file", "side")[1], SIDES)
+        for key, row in _table(folder / "reco2file_and_channel").items()
+    }
     cuts = _table(folder / "segments")
     utterances = cuts or sources
     if not utterances:
@@ -156,24 +181,21 @@ def _segments(folder: Path) -> tuple[Segment, ...]:
             raise row.fault(f"{key!r} is not in {'segments' if cuts else 'wav.scp'}")
     segments = []
     for key, row in utterances.items():
-        source, start, end = _span(row) if cuts else (key, 0.0, None)
+        source, start, end, side = _span(row) if cuts else (key, 0.0, None, None)
         if source not in recordings:
             raise row.fault(f"recording {source!r} is not in wav.scp")
         if key not in speakers:
             raise row.fault(f"{key!r} is not in utt2spk")
         text = " ".join(texts[key].value.split()) if key in texts else ""
-        segments.append(Segment(key, speakers[key], text, recordings[source], start, end))
+        file, side = recordings[source], side or sides.get(source)
+        segments.append(Segment(key, speakers[key], text, file, start, end, channel=side))
     return tuple(segments)
 
 
 def _table(file: Path) -> dict[str, _Row]:
     """A table's rows by key; none if the file is absent."""
-    try:
-        lines = file.read_text(encoding="utf-8-sig").split("\n") if file.exists() else []
-    except UnicodeDecodeError as error:
-        raise InvalidInput(f"{file}: not UTF-8 text; save it as UTF-8") from error
     rows: dict[str, _Row] = {}
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(open_text(file) if file.exists() else (), 1):
         if line.strip():
             key, *rest = line.strip().split(maxsplit=1)
             row = _Row(file, number, key, "".join(rest))
@@ -194,17 +216,26 @@ def _recording(row: _Row) -> Path:
     raise row.fault(f"no such file: {row.value!r}")
 
 
-def _span(row: _Row) -> tuple[str, Seconds, Seconds | None]:
-    source, *times = row.fields("recording", "start", "end")
+def _span(row: _Row) -> tuple[str, Seconds, Seconds | None, str | None]:
+    fields, side = row.value.split(), None
+    if len(fields) == 4:
+        side = _side(row, fields.pop(), SEGMENT_SIDES)
+    source, *times = fields if side else row.fields("recording", "start", "end")
     try:
         start, end = map(float, times)
     except ValueError as error:
         raise row.fault(f"times must be seconds, such as 1.25, not {' '.join(times)!r}") from error
     if end == TO_THE_END and 0 <= start < math.inf:
-        return source, start, None
+        return source, start, None, side
     if not 0 <= start < end < math.inf:
         raise row.fault(f"a segment cannot run from {start} to {end} s")
-    return source, start, end
+    return source, start, end, side
+
+
+def _side(row: _Row, cell: str, sides: dict[str, str]) -> str:
+    if cell.upper() not in sides:
+        raise row.fault(f"the channel must be {' or '.join(list(sides)[:2])}, not {cell!r}")
+    return sides[cell.upper()]
 
 
 def _gender(row: _Row) -> str:

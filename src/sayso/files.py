@@ -1,4 +1,4 @@
-"""Files that are written whole or not at all, and never over an input."""
+"""Text as people save it, and files written whole or not at all, never over an input."""
 
 import io
 import os
@@ -10,6 +10,27 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from sayso.errors import InvalidInput
+
+# One code page for each script: a name or two cannot tell Windows' Latin pages apart.
+CHARSETS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1251", "cp1252", "cp1253", "cp1255", "cp1256"),
+)
+
+
+def open_text(path: Path) -> TextIO:
+    """A user's text file, in Unicode or a Windows code page, with any line ends."""
+    import chardet
+
+    try:
+        data = path.read_bytes()
+        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=CHARSETS)
+        data.decode(charset := found["encoding"] or "utf-8")
+    except OSError as error:
+        raise InvalidInput(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"{path}: not text in a known encoding; save it as UTF-8") from error
+    return io.TextIOWrapper(io.BytesIO(data), charset)
 
 
 @contextmanager

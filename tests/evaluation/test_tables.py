@@ -39,6 +39,8 @@ def saved(tmp_path):
         CLEAN.replace("model\taudio", " Model \tAUDIO"),
         CLEAN.replace("ben", "model\taudio\ttext\nben"),
         "\ufeff" + CLEAN,
+        CLEAN.replace("\t", "   "),
+        "Each model with its audio\n" + CLEAN,
         "Trials of May, by model\n\n" + CLEAN,
         '"model", "audio", "text"\n"ana", "a.wav", "0123"\n"ben", "b.wav", ""\n',
         "text\tmodel\taudio\n0123\tana\ta.wav\n\tben\tb.wav\n",
@@ -56,10 +58,10 @@ def test_a_table_reads_the_same_however_it_was_saved(saved, text):
         ("model,file\nana,a.wav\n", "no 'audio' column"),
         ("model,audio\n", "no rows under the header"),
         ("model,audio,Audio\n", "row 1: two columns are called 'audio'"),
-        ("model,audio\n\nana,a,b.wav\n", "row 3: 3 cells, but the header has 2"),
+        ("model,audio\n\nana,a,b.wav\n", "row 3: 3 cells, but 2 columns"),
         ('model,audio\nana,"a.wav\nben,b.wav\n', "row 2: a quotation mark"),
         ('model,audio\nana,"a.wav\nben,b.wav"\n', "row 2: a quotation mark .* hides the rows"),
-        ("model,audio\nJos\xe9,a.wav\n", "not UTF-8"),
+        ("".join(map(chr, range(256))), "not text in a known encoding"),
     ],
 )
 def test_a_fault_is_named(saved, text, message):
@@ -106,3 +108,22 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
         write_table(tmp_path / "pipe", ["model"], [["ana"]])
         assert reader.read() == "model\nana\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *(("Zoë 王", encoding) for encoding in ("utf-8", "utf-16", "utf-16-le", "utf-16-be")),
+        *((name, "cp1252") for name in ("José", "Núñez", "Françoise", "Søren", "João", "Müller")),
+        ("Дмитрий", "cp1251"),
+        ("محمد", "cp1256"),
+    ],
+)
+def test_unicode_and_windows_code_pages_are_read(saved, name, encoding):
+    assert cells(saved(f"model,audio\r\n{name},a.wav\r\n", encoding))["model"] == [name]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(saved, encoding):
+    text = "model,audio\n" + "ana,a.wav\n" * 25_000 + "Núñez,b.wav\n"
+    assert cells(saved(text, encoding))["model"][-1] == "Núñez"

@@ -54,7 +54,7 @@ def test_a_file_counts_before_its_base(saved):
         ("no,N OW\n", "line 1"),
         ('"no"\t"N OW"\n', "line 1"),
         ("no\tN OW\ta remark\n", "line 1"),
-        ("josé HH OW Z EY".encode("latin-1"), "UTF-8"),
+        (bytes(range(256)), "UTF-8"),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(saved, content, cause):

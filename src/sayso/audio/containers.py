@@ -170,7 +170,7 @@ def _blocks(container: InputContainer, side: int | None) -> Iterator[Block]:
 def _samples(frame: av.AudioFrame) -> NDArray[Any]:
     if frame.format.name == "s64":  # which PyAV cannot make an array of
         count = frame.samples * frame.layout.nb_channels
-        whole = np.frombuffer(frame.planes[0], np.int64, count)
+        whole = np.frombuffer(bytes(frame.planes[0]), np.int64, count)
         return whole.reshape(frame.samples, -1) / 2.0**63
     block: NDArray[Any] = frame.to_ndarray()
     block = block.T if frame.format.is_planar else block.reshape(frame.samples, -1)

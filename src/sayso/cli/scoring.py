@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from sayso.cli import options
+from sayso.errors import InvalidInput
 
 app = typer.Typer()
 
@@ -16,8 +17,13 @@ MAX_PROBLEMS = 10  # lines; a list of a million trials could have thousands
 
 @app.command()
 def score(
-    enroll: Annotated[Path, Argument(metavar="ENROLL.tsv", help="Columns: model, audio, text.")],
-    trials: Annotated[Path, Argument(metavar="TRIALS.tsv", help="The same, and any others.")],
+    lists: Annotated[
+        list[Path],
+        Argument(
+            metavar="[ENROLL.tsv] TRIALS.tsv",
+            help="Columns: model, audio, text. Or Kaldi's trials, or VoxCeleb's pairs alone.",
+        ),
+    ],
     output: Annotated[Path, Option("--output", "-o", metavar="SCORES.tsv", help="Where to write.")],
     learn: Annotated[
         bool, Option("--learn", help="Let each model learn from its trials, in file order.")
@@ -46,9 +52,11 @@ def score(
     """Score a list of trials, with no store."""
     from sayso.evaluation import scoring
 
+    if len(lists) > 2:
+        raise InvalidInput(f"give an enrolment list and a trial list, not {len(lists)} files")
     done = scoring.score(
-        enroll,
-        trials,
+        lists[0] if len(lists) == 2 else None,
+        lists[-1],
         output,
         model=model,
         encoder=encoder,

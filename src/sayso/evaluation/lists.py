@@ -5,19 +5,24 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache
 from pathlib import Path
 from unicodedata import normalize
 
 import numpy as np
 
+from sayso.corpus import recording_finder
 from sayso.errors import InvalidInput
-from sayso.evaluation.tables import Table, read_table
+from sayso.evaluation.layouts import enrolment_layout, trial_layout
+from sayso.evaluation.tables import OnFault, Table, collect, read_table
+from sayso.files import open_text
 from sayso.units import Ints
 from sayso.words.password import parse_digits
 
 REQUIRED = ("model", "audio")
 KEPT_AS_TEXT = re.compile(r"""="(.*)"|'(.*)""")  # how spreadsheet users protect a leading zero
+# A numeral and no letter, but for the E with which a spreadsheet shortens a long number.
+MEANT_AS_DIGITS = re.compile(r"[\W_]*\d[\W\d_]*([eE]\+?\d+)?")
 USUAL_SHARE = 2 / 3  # of prompts that must have one length before a shorter one is suspect
 
 
@@ -29,6 +34,7 @@ class ListedModel:
     recordings: tuple[int, ...]
     digits: tuple[str, ...]
     phrase: str | None
+    paired: bool = False  # one recording, which a trial names in place of a model
 
 
 @dataclass(frozen=True)
@@ -63,30 +69,38 @@ def read_callers(path: Path, free: bool) -> tuple[list[ListedCaller], dict[str, 
     def note(cells: dict[str, str], error: InvalidInput) -> None:
         faults.setdefault(normalize("NFC", cells.get("model", "")), error)
 
-    table, rows = _with_text(read_table(path, REQUIRED, note), not free), defaultdict(list)
+    table, rows = _with_text(_enrolment_table(path, note), not free), defaultdict(list)
     for row, name in enumerate(table["model"]):
         rows[normalize("NFC", name)].append(row)
-    callers = []
+    callers, find = [], _audio_finder(path)
     for name, own in rows.items():
         try:
             if name not in faults:
-                callers.append(_caller(table, name, own))
+                callers.append(_caller(table, name, own, find))
         except InvalidInput as error:
             faults[name] = error
     return callers, faults
 
 
-def read_lists(enroll: Path, trials: Path, free: bool = False) -> Lists:
-    """For `free` speech, the text is not read."""
+def read_lists(enroll: Path | None, trials: Path, free: bool = False) -> Lists:
+    """A trial's model is in `enroll`, or else is a recording. For `free` speech no text is read."""
     paths: dict[str, int] = {}
-    enrolments = list(_enrolments(_with_text(read_table(enroll, REQUIRED), not free), paths))
-    whole = read_table(trials, REQUIRED)
-    table = _with_text(whole, not free)
+    enrolments: list[ListedModel] = []
+    if enroll:
+        enrolments += _enrolments(_with_text(_enrolment_table(enroll), not free), paths)
+    whole = read_table(trials, REQUIRED, layout=trial_layout)
+    table, find = _with_text(whole, not free), _audio_finder(trials)
     numbers = {enrolment.name: number for number, enrolment in enumerate(enrolments)}
 
-    def model_number(name: str) -> int:
-        if name not in numbers:
-            raise InvalidInput(f"{name!r} is not in {enroll}")
+    def model_number(cell: str) -> int:
+        if (name := normalize("NFC", _filled(cell))) not in numbers:
+            try:
+                take = paths.setdefault(find(cell), len(paths))
+            except InvalidInput:
+                place = enroll or "an enrolment list"
+                raise InvalidInput(f"{cell!r} is not in {place}, nor a recording") from None
+            numbers[name] = len(enrolments)
+            enrolments.append(ListedModel(name, (take,), ("",), None, paired=True))
         return numbers[name]
 
     models = np.array(table.parse("model", model_number))[table["model"].codes]
@@ -97,11 +111,20 @@ def read_lists(enroll: Path, trials: Path, free: bool = False) -> Lists:
     return Lists(whole, enrolments, list(paths), digits, models, recordings, prompts)
 
 
+def _enrolment_table(path: Path, on_fault: OnFault | None = None) -> Table:
+    if path.name != "spk2utt":
+        return read_table(path, REQUIRED, on_fault, enrolment_layout)
+    lines = enumerate(map(str.split, open_text(path)), 1)
+    rows = ((n, [cells[0], take]) for n, cells in lines if cells for take in cells[1:] or [""])
+    return collect(path, list(REQUIRED), rows)
+
+
 def _with_text(table: Table, kept: bool) -> Table:
     return replace(table, columns={n: c for n, c in table.columns.items() if kept or n != "text"})
 
 
 def _enrolments(table: Table, paths: dict[str, int]) -> Iterator[ListedModel]:
+    table = replace(table, columns={**table.columns, "model": table["model"].composed()})
     names, texts = table.parse("model", _filled), _texts(table)
     recordings = _recordings(table, paths)
     rows: list[list[int]] = [[] for _ in names]
@@ -122,7 +145,7 @@ def _password(table: Table, rows: list[int], said: list[str]) -> tuple[tuple[str
     return (tuple(said), None) if is_digits else (("",) * len(said), first or None)
 
 
-def _caller(table: Table, name: str, rows: list[int]) -> ListedCaller:
+def _caller(table: Table, name: str, rows: list[int], find: Callable[[str], str]) -> ListedCaller:
     def cells(column: str, parser: Callable[[str], str] = str) -> list[str]:
         found = []
         for row in rows:
@@ -133,7 +156,7 @@ def _caller(table: Table, name: str, rows: list[int]) -> ListedCaller:
         return found
 
     cells("model", _filled)
-    files = cells("audio", partial(_audio_path, table.path.absolute().parent))
+    files = cells("audio", find)
     digits, phrase = _password(table, rows, cells("text", _text))
     if len(channels := {cell.lower() for cell in cells("channel") if cell}) > 1:
         raise table.fault(rows[-1], "channel: a caller is on the same side of all their recordings")
@@ -155,15 +178,24 @@ def _check_prompts(table: Table, claimed: list[ListedModel], texts: list[str]) -
 
 def _recordings(table: Table, paths: dict[str, int]) -> Ints:
     """Each row's recording (rows,), as its number in `paths`, which gains the new ones."""
-    found = table.parse("audio", partial(_audio_path, table.path.absolute().parent))
+    found = table.parse("audio", _audio_finder(table.path))
     return np.array([paths.setdefault(path, len(paths)) for path in found])[table["audio"].codes]
 
 
-def _audio_path(folder: Path, name: str) -> str:
-    path = str(folder / _filled(name))
-    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+def _audio_finder(listing: Path) -> Callable[[str], str]:
+    """From a cell to a file: a path from the list's folder, or an id in the `wav.scp` there."""
+    folder = listing.absolute().parent
+    by_id = cache(lambda: recording_finder(folder))
+
+    def find(cell: str) -> str:
+        path = str(folder / _filled(cell))
+        if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+            return path
+        if recording := by_id()(cell):
+            return str(recording)
         raise InvalidInput(f"no such file: {path!r}")
-    return path
+
+    return find
 
 
 def _filled(cell: str) -> str:
@@ -182,7 +214,9 @@ def _texts(table: Table) -> list[str]:
 def _text(cell: str) -> str:
     if kept := KEPT_AS_TEXT.fullmatch(cell):
         cell = kept[1] or kept[2] or ""
-    return parse_digits(cell) if re.search(r"\d", cell) else " ".join(cell.lower().split())
+    if MEANT_AS_DIGITS.fullmatch(cell):
+        return parse_digits(cell)
+    return " ".join(normalize("NFC", cell).lower().split())
 
 
 def _check_zeros(table: Table) -> None:

@@ -1,31 +1,17 @@
 """Score files with labels, ours or another system's, as arrays."""
 
 import math
-import re
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 
 import numpy as np
 
 from sayso.errors import InvalidInput
+from sayso.evaluation.layouts import NO_SCORE, Label, label_of, score_layout
 from sayso.evaluation.tables import Table, read_table
 from sayso.units import Bools, Floats, Ints
 
-
-class Label(StrEnum):
-    TARGET = "target"
-    IMPOSTOR = "impostor"
-    WRONG_TEXT = "wrong-text"  # the right speaker, saying other words
-
-
-LABELS = {
-    **dict.fromkeys(("target", "1", "1.0", "true"), Label.TARGET),
-    **dict.fromkeys(("impostor", "imposter", "nontarget", "0", "0.0", "false"), Label.IMPOSTOR),
-    "wrongtext": Label.WRONG_TEXT,
-}
 DECISIONS = ("accept", "reject", "retry")
-NO_SCORE = ("", "na", "n/a", "nan", "null", "none")  # as R, pandas and databases write it
 
 
 @dataclass(frozen=True)
@@ -50,7 +36,7 @@ class Results:
 
 
 def read_results(path: Path) -> Results:
-    table = read_table(path, ("speaker_score", "label"))
+    table = read_table(path, ("speaker_score", "label"), layout=score_layout)
     labels = table.parse("label", _label)
     labelled = {kind: _where(table, "label", [each is kind for each in labels]) for kind in Label}
     speaker, text = _scores(table, "speaker_score"), _scores(table, "text_score")
@@ -79,7 +65,7 @@ def _refuse(table: Table, rows: Bools, cause: str) -> None:
 
 
 def _label(cell: str) -> Label:
-    if label := LABELS.get(re.sub(r"(?<=[a-z])[ _-]", "", cell.lower())):
+    if label := label_of(cell):
         return label
     raise InvalidInput(f"expected target, impostor, wrong-text, nontarget, 1 or 0, not {cell!r}")
 
@@ -116,8 +102,8 @@ def _speakers(table: Table, own: Bools) -> tuple[Ints, Ints] | tuple[None, None]
     unit = next((name for name in ("model", "speaker") if any(table[name].values)), None)
     if unit is None:
         return None, None
-    models = table[unit].codes
-    leaders = list(range(len(table[unit].values)))
+    names = table[unit].composed()
+    models, leaders = names.codes, list(range(len(names.values)))
 
     def leader(model: int) -> int:
         while leaders[model] != model:
@@ -136,7 +122,7 @@ def _speakers(table: Table, own: Bools) -> tuple[Ints, Ints] | tuple[None, None]
 
 def _owners(table: Table, name: str, models: Ints, own: Bools) -> Ints:
     """For each row (rows,), a model that has the row's cell in one of its own trials, or -1."""
-    column = table[name]
+    column = table[name].composed()
     owners = np.full(len(column.values), -1)
     owners[column.codes[own]] = models[own]
     owners[[not cell for cell in column.values]] = -1

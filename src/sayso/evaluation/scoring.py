@@ -53,7 +53,7 @@ class Scored:
 
 
 def score(
-    enroll: str | Path,
+    enroll: str | Path | None,
     trials: str | Path,
     output: str | Path,
     *,
@@ -75,10 +75,11 @@ def score(
     The enrolment list stands for a store, so its models are the cohort; without `cohort`, each is
     alone in a new store. Each recording is decoded and analysed once. The result is the
     same for any `jobs` or `cluster`. With `free`, every model is free speech and no text is read.
+    Trials that pair two recordings need no `enroll`.
     """
-    lists = read_lists(Path(enroll), Path(trials), free)
-    others = [file for file in (model, lexicon, encoder) if isinstance(file, str | Path)]
-    check_output(Path(output), chain([enroll, trials], others, lists.paths))
+    lists = read_lists(Path(enroll) if enroll else None, Path(trials), free)
+    others = [file for file in (enroll, model, lexicon, encoder) if isinstance(file, str | Path)]
+    check_output(Path(output), chain([trials], others, lists.paths))
     loaded = load_model(model)
     if encoder:
         loaded = with_encoder(loaded, read_encoder(encoder))
@@ -86,7 +87,8 @@ def score(
         if ENCODER not in loaded.scorers:
             raise NoEncoder("free speech needs an encoder", remedy=Remedy("encoder", "give {}"))
         loaded = free_model(loaded)
-    members = choose(range(len(lists.enrolments))) if cohort and loaded.cohort_scorers else []
+    listed = sum(not each.paired for each in lists.enrolments)  # these come first
+    members = choose(range(listed)) if cohort and loaded.cohort_scorers else []
     worker = Worker(loaded, parse_security(security), learn, channel, encoding, free=free)
     candidates = _candidates(lists, members, language, Path(lexicon) if lexicon else None)
     with workers(jobs, cluster) as pool, empty_shelf() as features, empty_shelf() as voiceprints:
@@ -109,6 +111,7 @@ def _candidates(
             model.name,
             password("digits" if model.digits[0] else "phrase", model.phrase, language, lexicon),
             tuple(map(Take, model.recordings, model.digits)),
+            model.paired,
         )
     return candidates
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from sayso.errors import InvalidInput
-from sayso.evaluation.results import Label, Results, read_results
+from sayso.evaluation.layouts import Label
+from sayso.evaluation.results import Results, read_results
 from sayso.metrics import ErrorCurve, cllr, eer_interval, error_curve
 from sayso.units import Floats
 

@@ -1,4 +1,4 @@
-"""Tables with a header row, read as people and spreadsheets save them, and written to be safe."""
+"""Tables, read as people and spreadsheets save them, and written to be safe."""
 
 import csv
 import re
@@ -6,14 +6,15 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, product, takewhile
 from pathlib import Path
-from typing import TextIO, TypeVar
+from typing import TypeVar
+from unicodedata import normalize
 
 import numpy as np
 
 from sayso.errors import InvalidInput
-from sayso.files import whole_text_file
+from sayso.files import open_text, whole_text_file
 from sayso.units import Ints
 
 DELIMITERS = "\t,;"
@@ -23,6 +24,7 @@ FORMULA = re.compile(r"(?![+-]\d*[.,]?\d+(e[+-]?\d+)?\Z)'*[=+\-@\t\r]", re.IGNOR
 
 Value = TypeVar("Value")
 OnFault = Callable[[dict[str, str], InvalidInput], None]  # given a guess at the row's cells
+Layout = Callable[[list[list[str]]], list[str] | None]  # from a file's first rows, their titles
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,12 @@ class Column:
 
     def __iter__(self) -> Iterator[str]:
         return (self.values[code] for code in self.codes)
+
+    def composed(self) -> "Column":
+        """With one Unicode spelling of each cell, as names have in a store."""
+        seen: dict[str, int] = {}
+        codes = [seen.setdefault(normalize("NFC", cell), len(seen)) for cell in self.values]
+        return Column(self.title, list(seen), np.array(codes, np.intc)[self.codes])
 
 
 @dataclass(frozen=True)
@@ -70,20 +78,25 @@ class Table:
         return _fault(self.path, self.numbers[row], cause)
 
 
-def read_table(path: Path, required: Sequence[str], on_fault: OnFault | None = None) -> Table:
+def read_table(
+    path: Path,
+    required: Sequence[str],
+    on_fault: OnFault | None = None,
+    layout: Layout | None = None,
+) -> Table:
     """Read the rows under the first line that names all the `required` columns.
 
+    Without such a line, `layout` may know the columns by what they hold.
     With `on_fault`, each line is one row, and a malformed one goes there instead of stopping all.
     """
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            number, delimiter, titles = _find_header(path, file, required)
-            read = partial(_rows_or_faults, on_fault) if on_fault else _rows
-            return _collect(path, titles, read(path, file, number, delimiter, titles))
-    except UnicodeDecodeError as error:
-        raise InvalidInput(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    except OSError as error:
-        raise InvalidInput(f"{path}: {error.strerror}") from error
+    with open_text(path) as file:
+        first = list(islice(file, MAX_PREAMBLE))
+        number, delimiter, titles = _find_header(path, first, required, layout)
+        lines: Iterable[str] = chain(first[number:], file)
+        if delimiter == " ":
+            lines = map(_spaced, lines)
+        read = partial(_rows_or_faults, on_fault) if on_fault else _rows
+        return collect(path, titles, read(path, lines, number, delimiter, titles))
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
@@ -113,14 +126,25 @@ def _fault(path: Path, number: int, cause: str) -> InvalidInput:
     return InvalidInput(f"{path}, row {number}: {cause}")
 
 
-def _find_header(path: Path, file: TextIO, required: Sequence[str]) -> tuple[int, str, list[str]]:
-    """Read up to the header, and give its line number, delimiter and titles."""
+def _spaced(line: str) -> str:
+    return line.strip().replace("\t", " ")
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    start = (_spaced(line) if delimiter == " " else line)[: csv.field_size_limit()]
+    cells = next(csv.reader([start], delimiter=delimiter, skipinitialspace=True))
+    return [_restored(cell.strip()) for cell in cells]
+
+
+def _find_header(
+    path: Path, lines: list[str], required: Sequence[str], layout: Layout | None
+) -> tuple[int, str, list[str]]:
+    """How many lines come before the rows, and the delimiter and titles."""
     missing = list(required)
-    for number, line in enumerate(islice(file, MAX_PREAMBLE), 1):
-        for delimiter in DELIMITERS:
-            start = line[: csv.field_size_limit()]
-            cells = next(csv.reader([start], delimiter=delimiter, skipinitialspace=True))
-            titles = [_restored(cell.strip()) for cell in cells]
+    # Spaces come last, since a title above the header may hold the same words.
+    for delimiters in (DELIMITERS, " "):
+        for (number, line), delimiter in product(enumerate(lines, 1), delimiters):
+            titles = _cells(line, delimiter)
             names = [_name(title) for title in titles if title]
             lacks = [name for name in required if name not in names]
             if not lacks:
@@ -128,14 +152,23 @@ def _find_header(path: Path, file: TextIO, required: Sequence[str]) -> tuple[int
                     raise _fault(path, number, f"two columns are called {twice[0]!r}")
                 return number, delimiter, titles
             missing = min(missing, lacks, key=len)
+    comments = len(list(takewhile(lambda line: line.strip()[:1] in ("", "#"), lines)))
+    for delimiter in f"{DELIMITERS} ":
+        rows = [cells for line in lines[comments:] if any(cells := _cells(line, delimiter))]
+        if layout and rows and (known := layout(rows)):
+            return comments, delimiter, known
     raise InvalidInput(
-        f"{path}: no {missing[0]!r} column; the header row must name {' and '.join(required)},"
-        " with tabs or commas between columns"
+        f"{path}: no {missing[0]!r} column; add a header row that names {' and '.join(required)}"
     )
 
 
 def _rows_or_faults(
-    on_fault: OnFault, path: Path, file: TextIO, header: int, delimiter: str, titles: list[str]
+    on_fault: OnFault,
+    path: Path,
+    file: Iterable[str],
+    header: int,
+    delimiter: str,
+    titles: list[str],
 ) -> Iterator[tuple[int, list[str]]]:
     for before, line in enumerate(file, header):
         try:
@@ -155,7 +188,7 @@ def _rows(
         for row in reader:
             cells = [cell.strip() for cell in row]
             if any(cells[len(titles) :]):
-                raise _fault(path, number, f"{len(cells)} cells, but the header has {len(titles)}")
+                raise _fault(path, number, f"{len(cells)} cells, but {len(titles)} columns")
             last = header + reader.line_num
             if last > number and any(cell.count(delimiter) >= len(titles) - 1 for cell in row):
                 raise csv.Error(f"it hides the rows up to {last}")
@@ -166,7 +199,8 @@ def _rows(
         raise _fault(path, number, f"a quotation mark is out of place ({error})") from error
 
 
-def _collect(path: Path, titles: list[str], rows: Iterable[tuple[int, list[str]]]) -> Table:
+def collect(path: Path, titles: list[str], rows: Iterable[tuple[int, list[str]]]) -> Table:
+    """A table of `rows`, each with its line number."""
     numbers = array("i")
     found: list[tuple[dict[str, int], array[int]]] = [({}, array("i")) for _ in titles]
     for number, cells in rows:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import astuple
 from typing import TypeAlias
 
-from sayso.evaluation.results import Label
+from sayso.evaluation.layouts import Label
 from sayso.evaluation.summary import Evaluation, Separation
 from sayso.metrics.curve import TARGET_PRIOR
 

@@ -38,6 +38,7 @@ class Candidate:
     name: str
     password: Password
     takes: tuple[Take[int], ...]
+    paired: bool = False  # one side of a pair of recordings, so one take is enough
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ class Worker:
     def _enroll(self, candidate: Candidate, calls: dict[int, Call | Problem]) -> Voiceprint:
         if self.free:
             return self._enroll_speech(candidate, [calls[take.data] for take in candidate.takes])
-        if len(candidate.takes) < MIN_TAKES:
+        if len(candidate.takes) < MIN_TAKES and not candidate.paired:
             raise RefusedEnrolment(f"it has {len(candidate.takes)} of the {MIN_TAKES} takes needed")
         check_digits(candidate.password, (take.digits for take in candidate.takes))
         takes = []

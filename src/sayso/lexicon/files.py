@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sayso.errors import InvalidInput
+from sayso.files import open_text
 from sayso.lexicon.words import PHONES, Lexicon, Phones, fold
 
 _COMMENT = re.compile(r"^\s*;;;.*|(^|\s)#(\s.*|$)")
@@ -34,13 +35,7 @@ def read_lexicon(path: str | Path, base: Lexicon | None = None) -> Lexicon:
 
 
 def _entries(path: Path) -> Iterator[tuple[str, Phones]]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InvalidInput(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InvalidInput(f"{path}: not UTF-8 text; save the lexicon as UTF-8") from error
-    for number, line in enumerate(text.splitlines(), start=1):
+    for number, line in enumerate(open_text(path), start=1):
         if entry := _COMMENT.sub("", line).strip():
             word, *rest = entry.split()
             phones = tuple(field for field in rest if not _PROBABILITY.fullmatch(field))
