@@ -24,7 +24,8 @@ from scipy import signal
 
 from sayso import examples
 from sayso.audio import Audio, Utterance, read_audio, read_recording, read_utterance
-from sayso.audio.fingerprint import fingerprint, is_replay
+from sayso.audio.altered import was_heard
+from sayso.audio.fingerprint import fingerprint
 from sayso.audio.spectrum import RATE
 from sayso.corpus import read_corpus, read_segments
 from sayso.errors import UnusableAudio
@@ -39,9 +40,28 @@ Samples = np.ndarray
 Change = Callable[[Samples], Samples]
 
 
+RAW = ["-t", "f32", "-r", str(RATE), "-c", "1", "-"]
+
+
+def sox_effect(effect: str, amounts: list[float], samples: Samples) -> Samples:
+    command = ["sox", "-V1", "-R", *RAW, *RAW, effect, str(RNG.choice(amounts))]
+    data = subprocess.check_output(command, input=samples.astype(np.float32).tobytes())
+    return np.frombuffer(data, np.float32)
+
+
+def other_speed(samples: Samples) -> Samples:
+    change = RNG.choice([-1, 1]) * RNG.choice([0.005, 0.01, 0.02, 0.03, 0.05])
+    return soxr.resample(samples, RATE * (1 + change), RATE)
+
+
+def spliced(samples: Samples) -> Samples:
+    """Four tenths of ten words, in another order."""
+    parts = np.array_split(samples[heard(samples).sample_span], 10)
+    return np.concatenate([np.pad(parts[n], 200) for n in RNG.permutation(10)[:4]])
+
+
 def through_sox(kind: str, quality: str, samples: Samples) -> Samples:
-    raw = ["-t", "f32", "-r", str(RATE), "-c", "1", "-"]
-    encode = ["sox", "-V1", "-R", *raw, "-C", quality, "-t", kind, "-"]
+    encode = ["sox", "-V1", "-R", *RAW, "-C", quality, "-t", kind, "-"]
     data = subprocess.check_output(encode, input=samples.astype(np.float32).tobytes())
     return read_audio(data).samples / 32768
 
@@ -88,6 +108,18 @@ HARDER: dict[str, Change] = {
     "noise at 15 dB": noisy,
     "another line": lambda x: random_line(RNG, snr=(20, 35)).carry(x, RNG).samples / 32768,
 }
+ALTERED: dict[str, Change] = {
+    "0.5% to 5% off speed": other_speed,
+    "  and through GSM": lambda x: through("gsm", other_speed(x)),
+    "30 to 70 cents off": partial(sox_effect, "pitch", [30, 30, -30, 70]),
+    "1% to 5% off tempo": partial(sox_effect, "tempo", [0.95, 0.98, 1.01, 1.05]),
+}
+CUT: dict[str, Change] = {
+    "4 words cut out, GSM": lambda x: through(
+        "gsm", x[RNG.integers(len(x) // 2) :][: len(x) * 2 // 5]
+    ),
+    "spliced, off speed": lambda x: other_speed(spliced(x)),
+}
 
 
 def heard(samples: Samples) -> Utterance:
@@ -127,37 +159,37 @@ def on_one_line(takes: Iterable[Samples], noises: list[Samples]) -> Iterator[Sam
         yield call.samples / 32768
 
 
-def print_of(samples: Samples) -> bytes | None:
+def print_of(samples: Samples) -> tuple[Utterance, bytes] | None:
     """None for a call that the quality checks turn away before it is looked up."""
     try:
-        return fingerprint(read_utterance(Audio(samples, RATE)))
+        utterance = read_utterance(Audio(samples, RATE))
     except UnusableAudio:
         return None
+    return utterance, fingerprint(utterance)
 
 
 def main(speech: Path, tuning: bool = False) -> None:
     caught, mistaken, pairs = defaultdict(list), defaultdict(list), Counter()
     memories = defaultdict(lambda: deque(maxlen=MEMORY))
-    changes = {kind: cycle((RECODINGS | HARDER).items()) for kind in KINDS}
+    changes = {kind: cycle((RECODINGS | HARDER | ALTERED).items()) for kind in KINDS}
     for kind, calls in sayings(speech, tuning):
-        usable = [(call, mark) for call in calls if (mark := print_of(call))]
-        marks = [mark for _, mark in usable]
-        for count, mark in enumerate(marks[1:], 1):
-            mistaken[kind].append(is_replay(mark, marks[:count]))
+        usable = [(call, found) for call in calls if (found := print_of(call))]
+        marks = [mark for _, (_, mark) in usable]
+        for count, (_, found) in enumerate(usable[1:], 1):
+            mistaken[kind].append(was_heard(*found, marks[:count]))
             pairs[kind] += count
         memories[kind].extend(marks)
         for call, _ in usable[: KINDS[kind]]:
             name, change = next(changes[kind])
             trials = {name: replayed(call, change)}
             if kind == "10 words":
-                part = call[RNG.integers(len(call) // 2) :][: len(call) * 2 // 5]
-                trials["4 words cut out, GSM"] = replayed(part, RECODINGS["GSM"])
+                trials |= {name: replayed(call, change) for name, change in CUT.items()}
             for name, samples in trials.items():
-                if mark := print_of(samples):
-                    caught[name, kind].append(is_replay(mark, memories[kind]))
+                if found := print_of(samples):
+                    caught[name, kind].append(was_heard(*found, memories[kind]))
 
     print(f"{'replays caught':24}", *(f"{kind:>18}" for kind in KINDS))
-    for name in [*RECODINGS, *HARDER, "4 words cut out, GSM"]:
+    for name in [*RECODINGS, *HARDER, *ALTERED, *CUT]:
         print(f"{name:24}", *(share(caught[name, kind]) for kind in KINDS))
     recoded = [[hit for name in RECODINGS for hit in caught[name, kind]] for kind in KINDS]
     print(f"{'all re-encodings':24}", *map(share, recoded))
@@ -175,7 +207,7 @@ def share(hits: list[bool]) -> str:
 def time_one_call(memory: list[bytes]) -> None:
     call = read_utterance(examples.digits("ana", "5957"))
     mark = fingerprint(call)
-    for job in partial(fingerprint, call), partial(is_replay, mark, memory):
+    for job in partial(fingerprint, call), partial(was_heard, call, mark, memory):
         spent = timeit.timeit(job, timer=time.process_time, number=1000)
         print(f"{job.func.__name__}: {spent:.2f} ms of CPU for a {call.audio.seconds:.1f} s call")
 
