@@ -144,7 +144,8 @@ class Bench:
                 works = completes(takes) and self.by_file(trial, test.clean, test.words).accepted
                 self.note("enrolments that complete", row + ", and then accept", works)
         if not owner.phrase:
-            groups = [take(owner.speaker, n // 2, tuple(g)) for n, g in enumerate(ENROLMENT_GROUPS)]
+            unused = {digit: iter(self.corpus.takes[owner.speaker, digit]) for digit in DIGITS}
+            groups = [spoken([next(unused[d]) for d in g], line, RNG) for g in ENROLMENT_GROUPS]
             self.verifier.create("trial", "digits", replace=True)
             for said, samples in zip(ENROLMENT_GROUPS, groups, strict=True):
                 self.note("live takes of five digits", "kept", self.adds(samples, said))
@@ -248,7 +249,7 @@ def report() -> None:
             print(f"  {name:40}", *(f"{cell:>16}" for cell in cells))
 
 
-def main(speech: Path, model: str = "default", calls: int = 8, tuning: bool = False) -> None:
+def main(speech: Path, model: str = "default", calls: int = 5, tuning: bool = False) -> None:
     """`calls` is for each speaker."""
     noises, start = read_noises(speech), time.process_time()
     english = [takes[0] for takes in read_corpus(speech / "dev-en").takes.values()]
