@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from math import ceil
 from typing import TypeAlias
 
 import numpy as np
 
 from sayso.audio import Source, Utterance, check_quality
 from sayso.audio.altered import was_heard
-from sayso.audio.excerpt import SHORTEST_PIECE, Excerpt, read_excerpt
+from sayso.audio.excerpt import LONGEST_PIECE, Excerpt, read_excerpt
 from sayso.audio.filterbank import without_pauses
 from sayso.audio.fingerprint import fingerprint
 from sayso.audio.reading import naming
 from sayso.audio.repair import repair
+from sayso.audio.runs import runs
 from sayso.audio.spectrum import FRAME_RATE
 from sayso.engine.call import Call
 from sayso.engine.encoder import ENCODER, NETWORK, check_takes_encoder
@@ -25,9 +27,12 @@ from sayso.units import Bools, Floats, Seconds
 
 # The mean distance between two groups of pieces, over that within them: a ratio that needs no
 # scale, and so suits any encoder. One voice gives about 1.2, and two of one gender about 1.9.
-TWO_VOICES = 1.55  # in one recording
+TWO_VOICES = 1.6  # in one recording
 OTHER_VOICE = 1.65  # between recordings, whose lines differ too
 SUSPECT = 1.25  # under this by the built-in network, the encoder is not asked
+TURN: Seconds = 0.22  # a pause at which another may start; an excerpt keeps 0.3 s of any
+LEAST_PIECE: Seconds = 1.3
+ONSET: Seconds = 0.05
 
 REPLAYED_PART: Seconds = 3.0
 
@@ -142,10 +147,13 @@ def _check_one_voice(
 
 
 def _pieces(takes: Sequence[Utterance]) -> Iterator[Utterance]:
+    """Unbroken speech, which is seldom shared by two people, in the telephone band."""
     for take in takes:
-        for piece in read_excerpt(take.audio, KEPT_SPEECH).pieces:
-            if piece.seconds >= SHORTEST_PIECE:
-                yield Utterance(piece)
+        for start, end in runs(take.speech, round(TURN * FRAME_RATE)) / FRAME_RATE:
+            if end - start >= LEAST_PIECE:
+                edges = np.linspace(start, end, ceil((end - start) / LONGEST_PIECE) + 1)
+                for first, last in pairwise(edges):
+                    yield Utterance(take.between(max(first - ONSET, 0), last + ONSET).audio)
 
 
 def _best_parting(distances: Floats) -> float:
