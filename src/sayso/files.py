@@ -40,7 +40,7 @@ def whole_file(path: Path, *, private: bool = False, overwrite: bool = True) -> 
     It is no more readable than any that it replaces, and if `private`, only by its owner.
     """
     if _is_stream(path) and not private:
-        with path.open("wb") as file:
+        with path.open("ab") as file:
             yield file
         return
     target = path.resolve()
@@ -91,4 +91,5 @@ def check_output(path: Path, inputs: Iterable[str | Path] = ()) -> None:
 
 def _is_stream(path: Path) -> bool:
     """A pipe or a device, such as /dev/stdout, which must be written to and not replaced."""
-    return path.exists() and not path.is_file()
+    inherited = str(path).startswith(("/dev/std", "/dev/fd/"))  # a file, if the shell redirected it
+    return path.exists() and (inherited or not path.is_file())

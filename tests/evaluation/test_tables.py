@@ -1,5 +1,6 @@
 import csv
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -127,3 +128,11 @@ def test_unicode_and_windows_code_pages_are_read(saved, name, encoding):
 def test_the_first_accent_may_come_late(saved, encoding):
     text = "model,audio\n" + "ana,a.wav\n" * 25_000 + "Núñez,b.wav\n"
     assert cells(saved(text, encoding))["model"][-1] == "Núñez"
+
+
+def test_redirected_output_is_added_to_and_not_replaced(saved):
+    path = saved("earlier\n")
+    with path.open("a") as log:
+        write_table(Path(f"/dev/fd/{log.fileno()}"), ["model"], [["ana"]])
+        log.write("later\n")
+    assert path.read_text() == "earlier\nmodel\nana\nlater\n"
