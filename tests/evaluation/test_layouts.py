@@ -96,3 +96,9 @@ def test_other_systems_scores_are_read(save, text):
 def test_columns_in_doubt_need_a_header(save, text):
     with pytest.raises(InvalidInput, match="add a header row that names speaker_score and label"):
         read_results(save("scores", text))
+
+
+def test_a_headerless_file_keeps_its_models_and_names_a_bad_cell(save):
+    assert read_results(save("scores", "a,u,0.9,target,\nb,u,0.1,nontarget,\n")).claims is not None
+    with pytest.raises(InvalidInput, match="row 2: speaker_score: expected a number"):
+        read_results(save("scores", "a u 0.9 target\nb u inf nontarget\n"))

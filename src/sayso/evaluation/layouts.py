@@ -46,7 +46,14 @@ def trial_layout(rows: list[list[str]]) -> list[str] | None:
 
 def score_layout(rows: list[list[str]]) -> list[str] | None:
     """A score and a label in any places, if there is no doubt. Two others are model and audio."""
+    # A bad cell among the first rows is for the reader to name, so the first alone may decide.
+    return _score_titles(rows) or _score_titles(rows[:1])
+
+
+def _score_titles(rows: list[list[str]]) -> list[str] | None:
     columns = [set(cells) for cells in zip(*rows, strict=False)]
+    while columns and columns[-1] == {""}:
+        columns.pop()
     labels = [n for n, cells in enumerate(columns) if all(map(label_of, cells))]
     if len(labels) > 1:  # The first rows of a list may all be for the model called 1.
         labels = [n for n in labels if not any(map(NUMBER.fullmatch, columns[n]))]
