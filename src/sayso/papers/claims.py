@@ -16,6 +16,10 @@ class Claim:
     reference: Row
     low: float = -inf
     high: float = inf
+    of_area: bool = False  # the ratio is of ROC areas instead
+
+    def ratio(self, results: Results) -> Estimate:
+        return (results.area_ratio if self.of_area else results.ratio)(self.row, self.reference)
 
     def verdict(self, ratio: Estimate) -> str:
         """It is clear if the whole interval agrees."""
@@ -42,6 +46,17 @@ def yoma_claims(results: Results) -> list[Claim]:
     return [
         _lower("ISVC cuts the EER on digits by 20%", "0.79", "digits", "isvc", "baseline", 0.8),
         _lower("ISVC cuts the EER on names by 40%", "0.60", "names", "isvc", "baseline", 0.6),
+        *(
+            Claim(
+                f"ISVC cuts the ROC area on {task} by {cut:.0%}",
+                paper,
+                (task, "isvc"),
+                (task, "baseline"),
+                high=1 - cut,
+                of_area=True,
+            )
+            for task, cut, paper in (("digits", 0.3, "0.60"), ("names", 0.6, "0.38"))
+        ),
         _lower("ISVC helps with more enrolment takes too", "under 1", most, "isvc", "baseline"),
         _lower("ISVC helps on mixed lines", "0.94", "scenario1-mixed", "isvc", "baseline"),
         _lower("Adaptation helps in scenario 1", "0.95", "scenario1", "adapt", "baseline"),

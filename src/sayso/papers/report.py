@@ -198,9 +198,9 @@ def _fredouille(results: Results) -> Iterator[Html]:
 
 
 def _claims(results: Results, claims: Iterable[Claim]) -> Html:
-    ratios = ((claim, results.ratio(claim.row, claim.reference)) for claim in claims)
+    ratios = ((claim, claim.ratio(results)) for claim in claims)
     rows = [(claim.text, claim.paper, ratio, claim.verdict(ratio)) for claim, ratio in ratios]
-    return table(("Claim", "Paper's ratio of EERs", "Ours", "Verdict"), rows)
+    return table(("Claim", "Paper's ratio (of EERs, unless said)", "Ours", "Verdict"), rows)
 
 
 def _choices(results: Results) -> Html:

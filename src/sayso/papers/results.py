@@ -60,6 +60,11 @@ class Results:
             value, None if above is None or below is None else _quotient(above, below)
         )
 
+    def area_ratio(self, row: Row, reference: Row) -> Estimate:
+        """One ROC area over another, with no interval."""
+        areas = (np.array(self.trials[each].curve.roc_area) for each in (row, reference))
+        return Estimate(float(_quotient(*areas)), None)
+
     def _eers(self, row: Row) -> Floats | None:
         if row not in self._resampled:
             self._resampled[row] = self.trials[row].resampled_eers()
