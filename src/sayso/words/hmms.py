@@ -63,9 +63,13 @@ class Words:
 
     def parts(self, emissions: Floats, count: int) -> Floats:
         """(states, frames) -> (known words, count, frames): the best state in each part of each."""
-        firsts = [own[np.arange(count) * len(own) // count] for own in self.states if len(own)]
-        best: Floats = np.maximum.reduceat(emissions, np.concatenate(firsts))
-        return best.reshape(len(firsts), count, -1)
+        sizes = np.array([size for size in self.sizes if size])[:, None]
+        edges = sizes.cumsum(axis=0) - sizes + np.arange(count + 1) * sizes // count
+        firsts, lasts = edges[:, :-1], np.maximum(edges[:, 1:] - 1, edges[:, :-1])
+        best: Floats = emissions[firsts]
+        for step in range(1, int((lasts - firsts).max()) + 1):  # several times faster than reduceat
+            np.maximum(best, emissions[np.minimum(firsts + step, lasts)], out=best)
+        return best
 
     @cached_property
     def known(self) -> list[int]:
