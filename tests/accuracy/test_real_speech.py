@@ -3,10 +3,16 @@
 from dataclasses import replace
 
 import calls
+import numpy as np
 import pytest
 
+from sayso import Audio
+from sayso.engine.call import Call
+from sayso.engine.catalog import load_model
+from sayso.engine.trimming import trim_takes
 from sayso.evaluation.scoring import score
 from sayso.evaluation.summary import evaluate
+from sayso.words.password import Password, Take
 
 
 @pytest.fixture(scope="module")
@@ -29,3 +35,14 @@ def test_errors_stay_within_their_bounds(lists, model, eer, refused):
     assert found.speaker.eer < eer
     assert found.decisions.impostors_accepted < 0.01
     assert found.decisions.owners_not_accepted < refused
+
+
+def test_takes_of_other_words_are_seldom_cut_down_to_a_syllable_that_they_share(shared):
+    corpus, model = calls.read_corpus(shared / "speech" / "dev-sessions"), load_model()
+    rng, cut = np.random.default_rng(0), 0
+    for said in corpus.takes.values():
+        takes = [Take(Call.read(model, Audio(calls.utterance([s], rng), 8000))) for s in said[:3]]
+        cut += any(
+            take.data.utterance.speech_seconds < 0.8 for take in trim_takes(Password(), takes)
+        )
+    assert cut <= 1

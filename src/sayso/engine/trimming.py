@@ -28,6 +28,7 @@ from sayso.words.password import Password, Take
 COMPARED = 4  # takes, of which every two are searched for what they have in common
 LEAD_IN_PAUSE: Seconds = 0.6
 LEAD_IN_SHARE = 0.35  # of a take's speech, at most
+PASSWORD_SHARE = 0.4  # of some take's speech, at least
 
 
 def trim_takes(password: Password, takes: Sequence[Take[Call]]) -> list[Take[Call]]:
@@ -99,7 +100,24 @@ def _by_common_part(password: Password, takes: list[Take[Call]]) -> list[Take[Ca
         return takes
     # Each of the two is searched with the other, so that no take vouches for itself.
     both, guides = _voiceprint(password, pair), dict(zip(common, (second, first), strict=True))
-    return [_trimmed(guides.get(index, both), take) for index, take in enumerate(takes)]
+    trimmed = [_trimmed(guides.get(index, both), take) for index, take in enumerate(takes)]
+    return trimmed if _is_password(password, trimmed, takes) else takes
+
+
+def _is_password(password: Password, trimmed: list[Take[Call]], takes: list[Take[Call]]) -> bool:
+    """Any two sentences share a syllable or two. A password is in every take, and much of one."""
+    if all(map(is_, trimmed, takes)):
+        return True
+    cuts, wholes = (
+        [take.data.utterance.speech_seconds for take in each] for each in (trimmed, takes)
+    )
+    if not any(cut >= PASSWORD_SHARE * whole for cut, whole in zip(cuts, wholes, strict=True)):
+        return False
+    return all(
+        text_score(guide, take.data, Task.of(take.digits)) + digit_slack(take.digits) > LIKELY_WORDS
+        for index, take in enumerate(trimmed[:COMPARED])
+        if (guide := _of_others(password, trimmed, index))
+    )
 
 
 def _voiceprint(password: Password, takes: Sequence[Take[Call]]) -> Voiceprint:
