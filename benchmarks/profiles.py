@@ -1,13 +1,15 @@
 """The time of a verification with its store, among 100 profiles and among 100,000.
 
-    python -m benchmarks.profiles [--profiles 100000] [--postgres] [--search]
+    python -m benchmarks.profiles [--profiles 100000] [--postgres] [--search] [--cold]
 
 Every profile is a full copy of one enrolment under its own key, so the large store needs about
 20 GB in the temporary folder. The two stores take turns, so that both meet the same machine.
 `--search` times finding profiles instead, in one store of profiles that have no audio.
+`--cold` times the command `sayso verify` there; only the members of the cohort have audio.
 """
 
 import argparse
+import os
 import tempfile
 import time
 from contextlib import ExitStack
@@ -16,7 +18,9 @@ from statistics import median
 from timeit import repeat
 
 import sayso
+from benchmarks.measure import SAYSO, cost_of
 from sayso import examples
+from sayso.backend.cohort import choose
 from sayso.store import Kind
 from tests.postgres import Postgres
 from tests.voices import ALL, KEY, NONE, TAKES, model_with
@@ -30,14 +34,17 @@ OUTCOMES = {  # the thresholds that force each, and a call that no profile has h
 }
 
 
-def fill(location: str, count: int, kinds=Kind) -> None:
+def fill(location: str, count: int, kinds=Kind, members=()) -> None:
     with sayso.Verifier(location, model=model_with(), key=KEY) as verifier:
         verifier.enroll("0", TAKES)
         with verifier.store.edit("0") as transaction:
-            original = transaction.bundle(kinds)
+            original, whole = transaction.bundle(kinds), transaction.bundle(Kind)
         for start in range(1, count, BATCH):
             numbers = range(start, min(start + BATCH, count))
-            verifier.store.restore((replace(original, name=str(n)) for n in numbers), replace=False)
+            copies = (
+                replace(whole if n + 1 in members else original, name=str(n)) for n in numbers
+            )
+            verifier.store.restore(copies, replace=False)
 
 
 def time_calls(stores: dict[int, str], thresholds: dict, call: bytes) -> dict[int, list[float]]:
@@ -72,11 +79,21 @@ def time_searches(location: str, count: int) -> None:
             print(f"| {title} | {1000 * median(repeat(search, number=1, repeat=9)):.0f} ms |")
 
 
+def time_cold(location: str, count: int) -> None:
+    fill(location, count, kinds=(), members=set(choose(range(1, count + 1))))
+    os.environ["SAYSO_KEY"], call = KEY, examples.phrase("ana", 4)
+    commands = ((*SAYSO, "verify", name, call, "--store", location) for name in range(6))
+    _, *costs = (cost_of(*command, statuses=(0, 1)) for command in commands)
+    wall, memory = median(cost.wall for cost in costs), max(cost.memory for cost in costs)
+    print(f"A cold `sayso verify` among {count:,} profiles: {wall:.2f} s, {memory:.0f} MB")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--profiles", type=int, default=100_000)
     parser.add_argument("--postgres", action="store_true", help="in place of SQLite")
     parser.add_argument("--search", action="store_true", help="in place of verifications")
+    parser.add_argument("--cold", action="store_true", help="likewise")
     options = parser.parse_args()
     many = options.profiles
     if many <= FEW:
@@ -86,6 +103,9 @@ def main() -> None:
             count: home.new_database() if options.postgres else f"{home}/{count}.db"
             for count in (FEW, many)
         }
+        if options.cold:
+            time_cold(stores[many], many)
+            return
         if options.search:
             time_searches(stores[many], many)
             return

@@ -1,6 +1,6 @@
 """What the quality checks refuse: of real calls, of training speech, and of sounds with no voice.
 
-python benchmarks/quality.py CALLS ../shared/speech      CALLS is make_calls.py's output
+python benchmarks/quality.py CALLS speech      CALLS is calls.py's output
 """
 
 import csv

@@ -1,6 +1,6 @@
 """How many replays are caught, and how many fresh takes are taken for one.
 
-    python benchmarks/replay.py ../shared/speech [--tuning]        needs sox
+    python benchmarks/replay.py speech [--tuning]        needs sox
 
 The fingerprint was tuned on every other speaker (--tuning); the report is on the rest.
 """
