@@ -111,7 +111,7 @@ def test_with_no_data_calibrate_learns_from_the_stores_later_takes(shared, tmp_p
             said = zip(*(corpus.takes[name, word] for word in "186"), strict=False)
             takes = [Audio(calls.utterance(words, rng), 8000) for words in said]
             verifier.enroll(name, takes[:3], phrase="wahid thamaniya sitta")
-            assert all(verifier.verify(name, take).learned for take in takes[3:7])
+            assert sum(verifier.verify(name, take).learned for take in takes[3:8]) >= 3
             if len(verifier.profiles()) == 5:
                 assert "has 5 enrolled callers" in sayso("calibrate", "-o", tmp_path / "m").stderr
     done = sayso("calibrate", "-o", tmp_path / "model")

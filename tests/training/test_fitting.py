@@ -14,7 +14,7 @@ from sayso.metrics import eer
 from sayso.scorers.base import Role
 from sayso.scorers.phonetic import AlignedPair
 from sayso.training.fusion import Fitter, fit_fusions, logistic_regression
-from sayso.training.thresholds import fit_thresholds, level_impostors, threshold_for
+from sayso.training.thresholds import AIMS, fit_thresholds, level_impostors, threshold_for
 from sayso.training.timbre import timbre_space
 from sayso.training.trainer import BLANK
 from sayso.training.trials import Trials
@@ -70,10 +70,10 @@ def test_a_likeness_never_counts_against_the_caller():
 
 
 @pytest.mark.parametrize("level", [0.01, 0.001])
-def test_thresholds_aim_at_half_the_ceiling(level):
+def test_thresholds_aim_under_the_ceiling(level):
     true = backend_of({"network.whitened": 3.0, "bias": -4.5})
     mark = fit_thresholds(planted_trials("phrase"), true).thresholds["speaker"].at(level)
-    assert level / 5 < norm.sf(mark, -4.5, 3) < 0.8 * level
+    assert 0.4 < norm.sf(mark, -4.5, 3) / (AIMS[level] * level) < 1.6
 
 
 def test_impostors_on_a_shared_line_pass_no_more_often_than_others():

@@ -29,7 +29,7 @@ def in_parallel(attempt, count=12):
 @pytest.fixture
 def narrow(open_verifier, ana, monkeypatch):
     """A verifier for which every call falls just short, and any two together pass."""
-    monkeypatch.setattr(Backend, "scores", lambda *_: {"speaker": 9.9, "text": 0.0})
+    monkeypatch.setattr(Backend, "scores", lambda *_: {"speaker": 9.9, "text": -1.0})
     return open_verifier(speaker=10.0)
 
 

@@ -75,6 +75,13 @@ def test_callers_join_and_leave_the_cohort_and_other_processes_follow(lenient, s
     assert score(strict) == alone
 
 
+def test_one_person_under_many_names_scores_as_if_alone(strict, ana):
+    alone = score(strict)
+    for number in range(8):
+        strict.enroll(f"ana {number}", TAKES)
+    assert (len(members(strict)), score(strict)) == (9, alone)
+
+
 def test_the_cohort_is_bounded_and_keeps_the_oldest(lenient, monkeypatch):
     monkeypatch.setattr(cohort, "SIZE", 4)
     monkeypatch.setattr(cohort, "SENIORS", 2)

@@ -54,6 +54,9 @@ class Sample:
         """
         return self._without_twins(voiceprint)._compare(voiceprint, call)
 
+    def nearer_than(self, cosine: float, vector: Floats) -> list[Hashable]:
+        return list(compress(self.members, self._vectors @ vector > cosine)) if self.members else []
+
     def _without_twins(self, voiceprint: Floats) -> "Sample":
         if not self.members:
             return self
@@ -111,17 +114,19 @@ class Cohort:
     def __getitem__(self, space: str) -> Sample:
         return self.samples.get(space, _EMPTY)
 
-    def without(self, key: Hashable) -> "Cohort":
+    def without(self, *keys: Hashable) -> "Cohort":
         """For judging a caller who may be a member."""
-        if not any(key in sample.members for sample in self.samples.values()):
+        if not any(key in sample.members for key in keys for sample in self.samples.values()):
             return self
-        if key not in self._without:
+        if (found := self._without.get(keys)) is None:
+            if len(self._without) >= 2 * SIZE:
+                self._without.clear()
             others = {
-                space: Sample({k: vector for k, vector in sample.members.items() if k != key})
+                space: Sample({k: vector for k, vector in sample.members.items() if k not in keys})
                 for space, sample in self.samples.items()
             }
-            self._without[key] = Cohort(others)
-        return self._without[key]
+            found = self._without[keys] = Cohort(others)
+        return found
 
 
 _EMPTY = Sample()

@@ -16,6 +16,8 @@ from sayso.scorers.base import Measures
 from sayso.units import Seconds
 from sayso.words.password import Take
 
+SAME_VOICE = 0.75  # a cosine of the built-in network that two people's voiceprints seldom reach
+
 
 @dataclass(frozen=True)
 class Task:
@@ -51,6 +53,7 @@ def judge(
     model: Model, voiceprint: Voiceprint, call: Observation, task: Task, cohort: Cohort = NO_COHORT
 ) -> Judgement:
     """`cohort` must not hold the caller whose voiceprint this is."""
+    cohort = _without_own_voice(model, voiceprint, cohort)
     backend, measures = model.backend, model.measure(voiceprint, call, task.prompt, cohort)
     if task.speech:
         scores = _free_speech_scores(backend, measures, task.speech, cohort)
@@ -74,6 +77,14 @@ def judge(
         return found
     evidence = Evidence(scores[SPEAKER], anchor.scores[SPEAKER])
     return replace(found, learned=model.adapt(voiceprint, Take(call, task.prompt), evidence))
+
+
+def _without_own_voice(model: Model, voiceprint: Voiceprint, cohort: Cohort) -> Cohort:
+    """One person may have any number of profiles, as whoever tries sayso out soon does."""
+    if not (cohort.samples and NETWORK in model.scorers):
+        return cohort
+    own = model.scorers[NETWORK].vectors(voiceprint.templates[NETWORK].enrolled)["narrow"]
+    return cohort.without(*cohort[f"{NETWORK}.narrow"].nearer_than(SAME_VOICE, own))
 
 
 def _free_speech_scores(
