@@ -54,9 +54,9 @@ _OPTIONS = {
     "mulaw,alaw,s16le,gsm,g722",
     "protocol_whitelist": "none",
     "codec_whitelist": "none",  # while probing, which would decode pictures of any size
-    "max_size": "8192",  # bytes in a WAV packet; the default makes many small ones
     "max_probe_packets": "1",  # or all of a 16-bit WAV is searched for hidden DTS: 6 times the cost
 }
+_WAV_OPTIONS = _OPTIONS | {"max_size": "8192"}  # bytes in a packet; the default makes many small
 
 Block = tuple[NDArray[Any], int]  # (samples, channels) as int16 or floats, and their rate
 
@@ -92,9 +92,11 @@ def decode_windows(
     """As `decode`, from a file that can seek, holding only `window` seconds at a time."""
     if not (start := stream.read(HEADER_BYTES)):
         raise UnusableAudio("the recording is empty", "no_speech")
-    form, options, side = None, _OPTIONS, side_of(channel)
+    form, side = None, side_of(channel)
+    options = _WAV_OPTIONS if start[8:12] == b"WAVE" else _OPTIONS
     if headerless := _headerless_format(AudioFile(start, name), encoding):
-        form, options = headerless[0], {**options, "sample_rate": str(headerless[1])}
+        form, rate = headerless
+        options = options | ({} if form == "g722" else {"sample_rate": str(rate)})  # it has but one
 
     def blocks(options: dict[str, str]) -> Iterator[Block]:
         return chain.from_iterable(_read(p, form, options, side) for p in parts(stream, start))
@@ -123,7 +125,7 @@ def _read(
     part: Part, form: str | None, options: dict[str, str], side: int | None
 ) -> Iterator[Block]:
     try:
-        with av.open(part, "r", form, container_options=options, metadata_errors="ignore") as file:
+        with av.open(part, "r", form, container_options=options) as file:
             yield from _blocks(file, side)
     except av.FFmpegError as error:
         raise UnreadableAudio(_UNKNOWN, remedy=_NAME_THE_CODEC) from error

@@ -63,7 +63,7 @@ class BoundedConnection(HttpToolsProtocol):
         self._lobby.pop(self, None)  # Streams have a lobby of their own.
         super().handle_websocket_upgrade()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         if self.cycle is None or self.cycle.response_complete:  # Nobody is reading a body.
             self._await_head()
         super().data_received(data)
