@@ -62,6 +62,6 @@ def _describe(info: "EncoderInfo | None") -> None:
         return
     print(f"The store uses {info.source} ({info.bytes / 1e6:.1f} MB, SHA-256 {info.sha256}).")
     if info.seeds:
-        print(f"Until it has ten callers, {info.seeds} seed speakers put its scores on a scale.")
+        print(f"Until it has ten callers, {info.seeds} seed speakers stand in for them.")
     else:
-        print("It counts in full once the store has ten callers.")
+        print("It takes full effect once the store has ten callers.")
