@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sayso
-from sayso import Conversation, InvalidInput, NoEncoder, RefusedEnrolment, Verifier
+from sayso import Conversation, InvalidInput, NoEncoder, RefusedEnrolment, Verifier, examples
 from sayso.backend.thresholds import Threshold
 from sayso.engine.catalog import load_model
 from sayso.policy.conversation import LOOKS, Look
@@ -57,6 +57,18 @@ def test_speech_gathers_until_there_is_enough(listener, readers):
     assert begun.speech_needed == pytest.approx(15 - sum(t.seconds for t in begun.takes), abs=0.1)
     done = listener.add_take("ana", readers[0][1])
     assert (done.kind, done.ready, done.takes_needed, done.speech_needed) == ("free", True, 0, 0)
+
+
+def test_one_ample_recording_finishes_a_replacement(listener, readers):
+    listener.enroll("ana", TAKES)
+    call = joined(*readers[0])
+    with pytest.raises(sayso.ProfileExists):
+        listener.add_take("ana", examples.phrase("ana", 4))
+    listener.create("ana", "free", replace=True)
+    done = listener.add_take("ana", call)
+    assert (done.kind, done.replacement, done.takes_needed) == ("free", None, 0)
+    with pytest.raises(sayso.ProfileExists):
+        listener.add_take("ana", call)
 
 
 def test_only_what_is_needed_is_kept_of_a_long_call(listener, readers):

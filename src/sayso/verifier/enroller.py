@@ -113,7 +113,7 @@ class Enroller(Registry):
         profile = self.profile(name)
         password = Password(kind_of(digits, (profile.replacement or profile).kind == "free"))
         recordings = read_recordings(self.model, password, [audio], digits, channel, encoding)
-        return self._enroll(name, Order(password, recordings), request_id, create=False)
+        return self._enroll(name, Order(password, recordings, adds=True), request_id, create=False)
 
     def enroll_many(
         self, callers: Iterable[bulk.Enrollee], *, replace: bool = False, jobs: int | None = None

@@ -60,10 +60,13 @@ class Order:
     consent: str | None = None
     replace: bool = False
     listed: str | None = None  # as in `Enrolment`
+    adds: bool = False  # to an enrolment that has begun, however much the recordings hold
 
     @property
     def stands_alone(self) -> bool:
         """Whether this starts an enrolment, where fewer takes would go on with one."""
+        if self.adds:
+            return False
         if self.password.kind == "free":
             return not self.recordings or not _speech_needed(self.recordings)
         return not 0 < len(self.recordings) < MIN_TAKES
