@@ -53,6 +53,18 @@ def test_the_agent_is_never_mixed_in_however_long_his_turn(readers):
     assert all(comes_from(piece, caller) for piece in kept.pieces)
 
 
+def test_a_greeting_on_both_channels_does_not_override_the_named_one(readers):
+    greeting, agent, caller = readers[3][0], readers[1][0], readers[0][0]
+    opening = joined(greeting, silence(excerpt.WINDOW))
+    call = stereo(
+        joined(opening, agent, silence(caller.seconds)),
+        joined(opening, silence(agent.seconds), caller),
+    )
+    pieces = read_excerpt(call, 40, channel="right").pieces
+    assert any(comes_from(piece, caller) for piece in pieces)
+    assert not any(comes_from(piece, agent) for piece in pieces)
+
+
 def test_a_faint_voice_on_the_callers_channel_is_left_out(readers):
     caller = readers[0][0]
     kept = read_excerpt(joined(quieter(readers[1][0], 0.04), silence(30), caller), 40)

@@ -109,7 +109,8 @@ def _speech(windows: Iterator[Audio], channel: str | None) -> Iterator[Audio]:
         chosen = caller_channel(narrow, channel)
         if first is not None and chosen != side and _speech_frames(narrow, chosen).any():
             caller_channel(np.concatenate([first, narrow]), channel)  # refuses two parties
-        side = chosen if first is None else side
+        if first is None or channel:  # a window whose channels are the same settles no named one
+            side = chosen
         speech = _speech_frames(narrow, side)
         if not speech.any():
             continue
