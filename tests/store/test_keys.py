@@ -4,8 +4,9 @@ import pytest
 from sqlalchemy import select, update
 
 from sayso.errors import InvalidInput
-from sayso.store import Kind, Store, StoreError, new_key, rotation
+from sayso.store import Kind, Store, StoreError, new_key, rotation, site
 from sayso.store.schema import profiles, records
+from tests.command import sayso
 from tests.voices import KEY
 
 
@@ -91,6 +92,24 @@ def test_rotation_needs_both_keys_and_leaves_only_the_new_one_needed(location, m
     with Store(location, new) as store:
         assert [take(store, name) for name in "ae"] == ["first take of a", "first take of e"]
     assert reason_for(Store, location, KEY) == "wrong_key"
+
+
+def test_a_key_that_only_the_settings_are_under_is_shown_as_needed(location, monkeypatch):
+    with Store(location, KEY) as store:
+        add(store, "ana")
+        site.write_settings(store, {"watched takes/case 1": b"speech"})
+    monkeypatch.setenv("SAYSO_KEY", f"{new_key()},{KEY}")
+
+    def old_key():
+        return sayso("master-key", "status", "--store", location).stdout.splitlines()[-1].split()
+
+    with Store(location) as store:
+        with monkeypatch.context() as cut_short:
+            cut_short.setattr(rotation, "WRAPPED", (profiles,))
+            rotation.rotate(store)
+        assert old_key()[1:] == ["0", "needed"]
+        rotation.rotate(store)
+        assert old_key()[1:] == ["0", "not", "needed"]
 
 
 def test_a_running_process_and_other_stores_survive_a_rotation_of_the_key_file(tmp_path):

@@ -132,12 +132,10 @@ def status(store: options.Store = None) -> None:
     from sayso.store import Store, rotation
 
     with Store(store, create=False) as opened:
-        use = rotation.key_use(opened)
+        use, needed = rotation.key_use(opened), rotation.needed_keys(opened)
         print(f"Keys from {opened.keyring.source}, for {opened.place}:")
-    rows = [
-        (key_id, profiles, "current" if place == 0 else "needed" if profiles else "not needed")
-        for place, (key_id, profiles) in enumerate(use.items())
-    ]
+    statuses = dict.fromkeys(needed, "needed") | {next(iter(use)): "current"}
+    rows = [(key, profiles, statuses.get(key, "not needed")) for key, profiles in use.items()]
     print_table(("KEY", "PROFILES", "STATUS"), rows)
 
 

@@ -22,7 +22,14 @@ def key_use(store: Store) -> dict[str, int]:
     counts = select(profiles.c.master_key_id, func.count()).group_by(profiles.c.master_key_id)
     with store.read() as connection:
         known = [store.current_key(connection).id, *store.keyring.ids()]
+        known += sorted(_needed(connection))
         return dict.fromkeys(known, 0) | dict(connection.execute(counts).all())
+
+
+def needed_keys(store: Store) -> set[str]:
+    """The ids of the keys that the store cannot do without. Its settings need some too."""
+    with store.read() as connection:
+        return _needed(connection)
 
 
 def rotate(store: Store) -> str:
@@ -53,9 +60,8 @@ def retire(store: Store, key_id: str, *, forget_missing: bool = False) -> None:
     keyring = store.keyring
     if key_id not in key_use(store):
         raise InvalidInput(f"{keyring.source} holds no key with the id {key_id!r}")
-    with store.read() as connection:
-        if key_id in _needed(connection):
-            raise InvalidInput(f"{store.place} still needs the key {key_id}; rotate it first")
+    if key_id in needed_keys(store):
+        raise InvalidInput(f"{store.place} still needs the key {key_id}; rotate it first")
     noted = keyring.stores()
     for path in [*noted, default_store()] if noted else []:
         if path.exists() and key_id in _needed_by(path):
