@@ -98,6 +98,16 @@ def test_a_damaged_member_is_left_out(lenient, strict, ana):
     assert members(strict) == [ana, "other 1"]
 
 
+def test_a_damaged_encoder_can_be_added_again(lenient, strict, encoder):
+    lenient.add_encoder(encoder)
+    with lenient.store.write() as connection:
+        connection.execute(update(settings).values(sealed=b"x" * 40))
+    with pytest.raises(sayso.StoreError, match="add it again"):
+        strict.enroll("ana", TAKES)
+    strict.add_encoder(encoder)
+    assert "encoder" in strict.model.scorers
+
+
 def test_an_encoder_serves_every_process_and_rebuilds_nothing_else(
     lenient, strict, ana, encoder, clock, monkeypatch
 ):

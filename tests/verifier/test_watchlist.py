@@ -3,6 +3,7 @@ from statistics import NormalDist
 
 import numpy as np
 import pytest
+from sqlalchemy import update
 
 import sayso
 from sayso import Duplicate, Verifier, examples
@@ -10,6 +11,7 @@ from sayso.engine.encoder import ENCODER, with_encoder
 from sayso.engine.search import SKETCH_SIZE, SLACK, SPREAD, VoiceIndex, list_mark
 from sayso.scorers.embedding import unit
 from sayso.store import rotation, site
+from sayso.store.schema import settings
 from sayso.training.lines import recode
 from sayso.verifier import watchlist
 from tests.scoring import with_thresholds
@@ -57,6 +59,13 @@ def test_passwords_and_locked_profiles_are_compared_too(listener):
     results = [listener.verify("ana", examples.phrase("ben", 4)) for _ in range(6)]
     assert [each.watchlist for each in results] == ["ben"] * 6
     assert results[-1].reason == "locked"
+
+
+def test_a_damaged_voice_can_be_added_again(listener, readers, watched):
+    with listener.store.write() as connection:
+        connection.execute(update(settings).values(sealed=b"x" * 40))
+    listener.watch(watched, readers[2][:2])
+    assert listener.verify("ana", readers[2][2]).watchlist == watched
 
 
 def test_too_little_speech_is_never_flagged(listener, readers, watched, monkeypatch):

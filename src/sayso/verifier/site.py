@@ -46,7 +46,8 @@ class Site:
     """Safe to share between threads."""
 
     def __init__(self, store: Store, model: Model) -> None:
-        self._store, self._base = store, model
+        self._store = store
+        self.base = model  # without the store's encoder
         self._lock = Lock()
         self._versions: dict[str, str] = {}
         self._model = model
@@ -115,10 +116,10 @@ class Site:
         if abs(now - self._read_at) < REFRESH:
             return
         versions = site.setting_versions(self._store, (ENCODER, SEEDS))
-        if versions.get(ENCODER) != self._versions.get(ENCODER) and takes_encoder(self._base):
+        if versions.get(ENCODER) != self._versions.get(ENCODER) and takes_encoder(self.base):
             data = site.read_setting(self._store, ENCODER)
             encoder = data and unpack(EmbeddingScorer, data)
-            self._model = with_encoder(self._base, encoder) if encoder else self._base
+            self._model = with_encoder(self.base, encoder) if encoder else self.base
         self._versions, self._cohort, self._read_at = versions, None, now
 
     def _read_cohort(self) -> Cohort:

@@ -207,7 +207,7 @@ class Verifier(Enroller):
         """
         from sayso.verifier.encoders import add_encoder
 
-        info = add_encoder(self.store, self.model, source, Path(cohort) if cohort else None)
+        info = add_encoder(self.store, self.site.base, source, Path(cohort) if cohort else None)
         self._note_change()
         self.site.current()  # builds the cohort's templates now, so that no call waits for that
         return info

@@ -71,7 +71,7 @@ def watch(store: Store, model: Model, label: str, added: Sequence[Recording]) ->
     """Add takes to a voice, new or not. The oldest go once it has more than an enrolment keeps."""
     while True:
         version = site.setting_versions(store, [TAKES + label]).get(TAKES + label)
-        earlier = _unpacked(site.read_setting(store, TAKES + label))
+        earlier = _read_takes(store, label)
         check_speech(model, earlier, added)
         kept = [*earlier, *(each.utterance for each in added)]
         while len(kept) > len(added) and sum(each.audio.seconds for each in kept) > KEPT_SPEECH:
@@ -170,11 +170,11 @@ class Watchlist:
         for label in labels:
             versions = site.setting_versions(self._store, [ENTRY + label])
             old = _read_entries(self._store, [label]).get(label)  # Another process may be ahead.
-            if versions and old and not old.suits(model):
-                data = site.read_settings(self._store, [TAKES + label]).get(TAKES + label)
-                if takes := _unpacked(data):  # or else they are damaged, which must stop no call
-                    new = msgspec.msgpack.encode(Entry.of(model, takes, old.added_at))
-                    site.write_settings(self._store, {ENTRY + label: new}, expected=versions)
+            if not versions or not old or old.suits(model):
+                continue
+            if takes := _read_takes(self._store, label):
+                new = msgspec.msgpack.encode(Entry.of(model, takes, old.added_at))
+                site.write_settings(self._store, {ENTRY + label: new}, expected=versions)
         self._load(model, labels)
         self._outdated.difference_update(labels)
 
@@ -197,5 +197,7 @@ def _read_entries(store: Store, labels: Sequence[str]) -> dict[str, Entry]:
     return {label: decode(found[ENTRY + label]) for label in labels if ENTRY + label in found}
 
 
-def _unpacked(data: bytes | None) -> list[Utterance]:
+def _read_takes(store: Store, label: str) -> list[Utterance]:
+    """Empty if they are damaged, which must stop no call, nor the adding of new ones."""
+    data = site.read_settings(store, [TAKES + label]).get(TAKES + label)
     return list(map(restore, unpack(list[Audio], data))) if data else []
