@@ -81,6 +81,12 @@ def test_digits_are_checked_only_against_the_servers_challenge(admin):
     assert problem(admin.send_audio(name, "verify", recording)) == (409, "no_challenge")
 
 
+def test_only_an_admin_draws_digits_for_the_desk(admin, door):
+    route, desk = path(admin.enrol_digits(), "challenge"), {"desk": True}
+    assert problem(door.post(route, params=desk)) == (403, "forbidden")
+    assert admin.post(route, params=desk).json()["digits"] != door.post(route).json()["digits"]
+
+
 def test_a_request_cannot_lower_the_servers_security(tmp_path):
     with serve_in_thread(tmp_path, security="0.1%") as server:
         result = server.admin.verify(server.admin.enrol(), CALL, security="1%")

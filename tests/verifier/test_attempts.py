@@ -100,6 +100,18 @@ def test_a_challenge_works_once_and_expires(lenient, dee, clock):
         lenient.verify(dee, CALL)
 
 
+def test_the_desk_and_the_line_each_use_up_their_own_digits(lenient, dee):
+    desk = lenient.challenge(dee, desk=True).digits
+    with pytest.raises(sayso.NoChallenge):
+        lenient.verify(dee, babble(0))
+    line = lenient.challenge(dee).digits
+    assert line != desk == lenient.challenge(dee, desk=True).digits
+    for seed, digits in enumerate([desk, line]):
+        assert lenient.verify(dee, babble(seed), challenge=digits).prompt == digits
+        with pytest.raises(sayso.NoChallenge):
+            lenient.verify(dee, CALL, challenge=digits)
+
+
 def test_digits_cannot_be_redrawn_while_locked(strict, dee):
     for _ in range(5):
         strict.challenge(dee)

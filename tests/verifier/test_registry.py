@@ -122,7 +122,9 @@ def test_an_export_overwrites_nothing_and_leaves_no_part(backup, lenient, ana):
 
 def test_a_challenge_is_not_exported(lenient, dee, tmp_path):
     lenient.challenge(dee)
+    desk = lenient.challenge(dee, desk=True).digits
     lenient.export_profiles(tmp_path / "backup", PASSPHRASE)
     lenient.import_profiles(tmp_path / "backup", PASSPHRASE, replace=True)
-    with pytest.raises(sayso.NoChallenge):
-        lenient.verify(dee, CALL)
+    for digits in None, desk:
+        with pytest.raises(sayso.NoChallenge):
+            lenient.verify(dee, CALL, challenge=digits)

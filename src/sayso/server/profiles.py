@@ -82,9 +82,13 @@ async def verify(
 
 
 @router.post("/{name}/challenge")
-async def challenge(name: Name, verifier: Voices) -> Challenge:
+async def challenge(
+    name: Name, options: Annotated[shapes.ChallengeOptions, Query()], key: Key, verifier: Voices
+) -> Challenge:
     """The digits for the caller to say. They stay the same until they are used or expire."""
-    return await to_thread(verifier.challenge, name)
+    if options.desk:
+        await require_admin(key)
+    return await to_thread(verifier.challenge, name, desk=options.desk)
 
 
 @router.post("", status_code=201, dependencies=ENROLLER)

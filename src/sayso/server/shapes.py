@@ -94,6 +94,11 @@ class VerifyOptions(AudioOptions, DecisionOptions):
     """Give the time of each word."""
 
 
+class ChallengeOptions(Strict):
+    desk: bool = False
+    """With an admin key: digits apart from those of a caller on the line. Send them as `prompt`."""
+
+
 class Confirmation(Strict):
     attempt: Text
 

@@ -132,7 +132,10 @@ class Attempt:
             return ""
         if terms.prompt:
             return terms.prompt
-        digits = self.caller.state.challenges.outstanding(self.caller.now)
+        state, now = self.caller.state, self.caller.now
+        if terms.challenge and terms.challenge == state.desk_challenges.outstanding(now):
+            return terms.challenge
+        digits = state.challenges.outstanding(now)
         if digits is None or terms.challenge not in (None, digits):
             raise NoChallenge(f"{name!r} has no such challenge outstanding; ask for a new one")
         return digits
@@ -181,6 +184,7 @@ class Attempt:
             return self._result(decision.MORE_SPEECH, prompt)
 
         state.challenges = state.challenges.after_attempt(prompt, verdict.accepted)
+        state.desk_challenges = state.desk_challenges.after_attempt(prompt, verdict.accepted)
         state.near_miss = None
         if verdict.accepted:
             self._accept(heard, prompt, found, first, may_learn=not hit)

@@ -144,10 +144,14 @@ class Registry:
         with suppress(UnknownProfile):  # erased during the call
             self._change(name, lambda caller: caller.log_unjudged("call", reason, note))
 
-    def challenge(self, name: str, *, valid_for: Seconds = TIME_TO_ANSWER) -> Challenge:
+    def challenge(
+        self, name: str, *, valid_for: Seconds = TIME_TO_ANSWER, desk: bool = False
+    ) -> Challenge:
         """Digits for the caller to say, good for `valid_for` at least.
 
-        They stay the same until they are used or expire, so asking again voids nothing.
+        They stay the same until they are used or expire, so asking again voids nothing. Those for
+        the `desk` are kept apart from any that a caller on the line has, and `verify` checks them
+        only if it is given them as `challenge`.
         """
         if not 0 < valid_for <= LONGEST_LIFETIME:
             raise InvalidInput(f"a challenge can be valid for up to {LONGEST_LIFETIME:g} seconds")
@@ -155,10 +159,14 @@ class Registry:
         def issue(caller: Caller) -> Challenge:
             if caller.enrolment.password.kind != "digits":
                 raise InvalidInput(f"{name!r} was not enrolled with digits, so needs no challenge")
-            old = caller.state.challenges
-            issued = caller.state.challenges = old.issue(
-                caller.now, caller.enrolment.digits, valid_for
-            )
+            state = caller.state
+            old = state.desk_challenges if desk else state.challenges
+            taken = state.challenges.digits, state.desk_challenges.digits
+            issued = old.issue(caller.now, [*caller.enrolment.digits, *taken], valid_for)
+            if desk:
+                state.desk_challenges = issued
+            else:
+                state.challenges = issued
             if issued.digits != old.digits:
                 caller.transaction.log("challenge")
             return Challenge(issued.digits, moment(issued.expires_at))
@@ -182,8 +190,10 @@ class Registry:
         """Forget the caller's failures."""
 
         def clear(caller: Caller) -> Profile:
-            caller.state.lockout = Lockout()
-            caller.state.challenges = replace(caller.state.challenges, lapsed=0)
+            state = caller.state
+            state.lockout = Lockout()
+            state.challenges = replace(state.challenges, lapsed=0)
+            state.desk_challenges = replace(state.desk_challenges, lapsed=0)
             caller.transaction.log("unlock")
             return caller.describe()
 
@@ -269,7 +279,8 @@ class Registry:
         """Without what works only once, which would otherwise work once in each store."""
         with self.store.edit(profile_name(name)) as transaction:
             state = Caller(transaction).state
-            state.challenges, state.near_miss = Challenges(), None
+            state.challenges = state.desk_challenges = Challenges()
+            state.near_miss = None
             if state.active:
                 state.draft = None
             transaction.log("export")

@@ -100,6 +100,7 @@ class State:
     drifting: bool = False
     unjudged: int = 0  # lines logged, since a call was last judged, for calls that were not
     unjudged_day: int = 0  # on which they were, since 1970
+    desk_challenges: Challenges = field(default_factory=Challenges)  # an admin's, not the line's
 
     def to_bytes(self) -> bytes:
         return msgspec.msgpack.encode(self)

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sayso import examples
+from sayso.policy.challenge import LIFETIME
 from sayso.store.api_keys import Role, create_key, find_key, revoke_key
 from tests.server.page.browser import UPLOAD_TIMEOUT
 from tests.server.page.callers import OWNER, STRANGER, actions, learn, shown
@@ -98,12 +99,17 @@ def test_digits_are_drawn_only_when_asked_and_a_live_callers_stay_good(
     assert not drawn
 
     console.button("Draw digits").press("Enter")
-    expect(console["#prompt"]).to_have_text("1 8 6 4")
+    expect(console["#prompt"]).to_have_text("7 3 0 2")
     expect(console.button("Record")).to_be_focused()
+    console.give(examples.digits("ana", "7302"), "Accepted")
     assert door.verify(name, examples.digits("ana", "1864"))["decision"] == "accept"
-    console.give(examples.digits("ana", "7302"), "Those digits have expired, or have been used.")
-    expect(console.button("Draw digits")).to_be_focused()
     assert len(drawn) == 1
+
+    console.button("Draw digits").press("Enter")
+    expect(console["#prompt"]).to_have_text("5 9 5 7")
+    clock.now += LIFETIME
+    console.give(examples.digits("ana", "5957"), "Those digits have expired, or have been used.")
+    expect(console.button("Draw digits")).to_be_focused()
 
 
 def test_words_are_labelled_only_where_they_were_said(console, admin, draws):
