@@ -21,7 +21,7 @@ from sayso.policy.enrolment import RefusedEnrolment
 from sayso.store import ProfileExists
 from sayso.units import Seconds
 from sayso.verifier import Profile, Result, Verifier
-from sayso.verifier.stream import PATIENCE, Stream
+from sayso.verifier.stream import JITTER, PATIENCE, Stream
 
 with needs_extra("pipecat"):
     from pipecat.frames.frames import (
@@ -35,8 +35,6 @@ with needs_extra("pipecat"):
         TTSSpeakFrame,
     )
     from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
-
-JITTER: Seconds = 1.0  # a transport may fall this far behind before it is taken to be silent
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,7 @@ BANDS, LOW, HIGH = 20, 250.0, 3600.0  # mel filters across the telephone band, i
 MEL_CEPSTRA = 10
 LPC_ORDER = 12
 PRE_EMPHASIS = 0.97
-FLOOR = (
-    1e-4  # of the mean power: the 40 dB under it where lines differ more than voices are cut off
-)
+FLOOR = 1e-4  # of the mean power: 40 dB under it, lines differ more than voices do
 DELTA_REACH = 2  # frames on either side
 
 _EMPHASIS = np.abs(1 - PRE_EMPHASIS * np.exp(-2j * np.pi * BIN_FREQUENCIES / RATE)) ** 2

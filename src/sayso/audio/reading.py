@@ -20,6 +20,7 @@ from sayso.audio.sound import (
     Audio,
     UnreadableAudio,
     check_duration,
+    to_int16,
 )
 from sayso.audio.spectrum import RATE
 from sayso.audio.utterance import Utterance
@@ -68,10 +69,16 @@ def naming(source: Source) -> Iterator[None]:
     try:
         yield
     except SaysoError as error:
-        name = source.name if isinstance(source, AudioFile) else source
-        if isinstance(name, str | os.PathLike) and (text := os.fspath(name)):
-            error.args = (f"{text if text.isprintable() else repr(text)}: {error.args[0]}",)
+        if name := name_of(source):
+            error.args = (f"{name}: {error.args[0]}",)
         raise
+
+
+def name_of(source: Source | Utterance) -> str:
+    """Its file's name, fit to print, or else nothing."""
+    name = source.name if isinstance(source, AudioFile) else source
+    text = os.fspath(name) if isinstance(name, str | os.PathLike) else ""
+    return text if text.isprintable() else repr(text)
 
 
 def load(source: object) -> AudioFile:
@@ -112,7 +119,7 @@ def resampled(audio: Audio, rate: int) -> Audio:
     scaled = samples.astype(np.float32) * (1 if samples.dtype == np.int16 else FULL_SCALE)
     if audio.rate != rate:
         scaled = soxr.resample(scaled, audio.rate, rate)
-    return Audio(np.rint(scaled).clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16), rate)
+    return Audio(to_int16(scaled), rate)
 
 
 def _caller(audio: Audio, channel: str | None, keep_wide: bool = True) -> Utterance:

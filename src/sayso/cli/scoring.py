@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from sayso.cli import options
+from sayso.cli.display import print_table
 from sayso.errors import InvalidInput
 
 app = typer.Typer()
@@ -101,11 +102,7 @@ def evaluate(
     if json:
         print(msgspec.json.encode(evaluation).decode())
         return
-    for rows in (wording.score_rows(evaluation), wording.trial_rows(evaluation)):
-        print(_aligned(rows), end="\n\n")
+    for header, *rows in (wording.score_rows(evaluation), wording.trial_rows(evaluation)):
+        print_table(header, rows)
+        print()
     print(*wording.notes(evaluation), sep="\n")
-
-
-def _aligned(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -15,9 +15,8 @@ from sayso.store.audit import acting
 from sayso.store.calls import LONGEST_CALL, CallRecord, CallState, end_call, revise_call
 from sayso.units import Seconds
 from sayso.verifier import Conversation, Verifier
-from sayso.verifier.stream import PATIENCE, Stream
+from sayso.verifier.stream import JITTER, PATIENCE, Stream
 
-JITTER: Seconds = 1.0  # a line may fall this far behind before it is taken to be silent
 MAX_PRESSES = 64  # that a call reports: the last ones
 
 

@@ -207,9 +207,7 @@ class Store:
         with self.write() as connection:
             for bundle in bundles:
                 if replace and inherit:
-                    with suppress(
-                        UnknownProfile, DamagedProfile
-                    ):  # which a backup is there to mend
+                    with suppress(UnknownProfile, DamagedProfile):  # which a backup mends
                         bundle = inherit(self._find(connection, bundle.name), bundle)
                 if self._erase(connection, bundle.name, "delete") and not replace:
                     raise ProfileExists(

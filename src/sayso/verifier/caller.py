@@ -17,7 +17,7 @@ from sayso.engine.model import Model, Observation, Voiceprint
 from sayso.policy.learning import MAX_LEARNED, MAX_STORED, is_drifting
 from sayso.scorers.aligner import Aligner
 from sayso.scorers.base import Adapted
-from sayso.store import Kind, ProfileTransaction
+from sayso.store import Kind, ProfileTransaction, Store
 from sayso.store.audit import Note
 from sayso.store.reports import DAY
 from sayso.units import Seconds
@@ -199,3 +199,15 @@ class Caller:
         kept = tuple(take for take in self.enrolment.takes if take not in takes)
         self.state.active = replace(self.enrolment, takes=kept)
         self.state.drifting = is_drifting(self.enrolment.recent)
+
+
+def renew_voiceprint(store: Store, name: str, model: Model) -> Voiceprint:
+    """A caller's voiceprint, with any template that was out of date rebuilt and stored."""
+
+    def renew(transaction: ProfileTransaction) -> Voiceprint:
+        caller = Caller(transaction)
+        voiceprint = caller.voiceprint(model)
+        caller.save()
+        return voiceprint
+
+    return store.edit_ahead(name, renew)

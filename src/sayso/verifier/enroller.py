@@ -14,7 +14,7 @@ from sayso.store import UnknownProfile
 from sayso.store.site import write_settings
 from sayso.verifier import bulk, watchlist
 from sayso.verifier.answers import Profile, WatchedVoice
-from sayso.verifier.caller import Caller, to_pcm
+from sayso.verifier.caller import Caller, renew_voiceprint, to_pcm
 from sayso.verifier.duplicates import REBUILD
 from sayso.verifier.enrolling import Finished, Order, Overtaken, Plan
 from sayso.verifier.inputs import (
@@ -141,7 +141,7 @@ class Enroller(Registry):
         self._screen.watchlist.refresh(free_model(model, "the watchlist"), wholly=True)
         for name in track(names := self.store.names(), len(names), "Rebuilding"):
             with suppress(*UNUSABLE):
-                self._change(name, lambda caller: caller.voiceprint(model), ahead=True)
+                renew_voiceprint(self.store, name, model)
         write_settings(self.store, {}, log=(REBUILD, "voiceprints"))
 
     def _enroll(self, name: str, order: Order, request_id: str | None, create: bool) -> Profile:

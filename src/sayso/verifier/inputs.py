@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypeAlias, get_args
 
-from sayso.audio import AudioFile, Source, Utterance, check_quality
+from sayso.audio import Source, Utterance, check_quality
 from sayso.audio.echo import without_echo
-from sayso.audio.reading import naming, read_call
+from sayso.audio.reading import name_of, naming, read_call
 from sayso.audio.repair import repair
 from sayso.engine.conversation import as_takes, free_model, read_speech
 from sayso.engine.model import Model
@@ -80,7 +80,7 @@ def read_recordings(
 
 def read_take(audio: Source | Utterance, channel: str | None, encoding: str | None) -> Utterance:
     """The prompt's echo, which is faint beside the line's noise, has no say in its quality."""
-    label = _file_name(audio)
+    label = name_of(audio)
     if not isinstance(audio, Utterance):
         audio = read_call(audio, channel=channel, encoding=encoding)
     take = repair(audio)
@@ -99,7 +99,7 @@ def read_takes(
     sources = _sources(takes)
     recordings: list[Recording] = []
     for source, said in zip(sources, _digits_of_each(digits, len(sources)), strict=True):
-        label = _file_name(source)
+        label = name_of(source)
         with naming("" if label or len(sources) == 1 else f"take {len(recordings) + 1}"):
             recordings.append(Recording(read_take(source, channel, encoding), said, label))
     return recordings
@@ -109,10 +109,10 @@ def read_free_takes(takes: Takes, channel: str | None, encoding: str | None) -> 
     """The takes that are cut from recordings of free speech."""
     sources, excerpts = _sources(takes), []
     for number, source in enumerate(sources, 1):
-        with naming("" if _file_name(source) or len(sources) == 1 else f"recording {number}"):
+        with naming("" if name_of(source) or len(sources) == 1 else f"recording {number}"):
             excerpts.append(read_speech(source, channel=channel, encoding=encoding))
     return [
-        Recording(take, "", _file_name(sources[place]), place)
+        Recording(take, "", name_of(sources[place]), place)
         for place, some in enumerate(as_takes(excerpts))
         for take in some
     ]
@@ -136,12 +136,6 @@ def _digits_of_each(digits: str | Sequence[str] | None, count: int) -> list[str]
             f"give the digits once, or once for each take: not {len(texts)} times for {count}"
         )
     return [parse_digits(text) for text in texts] * (count // len(texts))
-
-
-def _file_name(source: Source | Utterance) -> str:
-    name = source.name if isinstance(source, AudioFile) else source
-    text = os.fspath(name) if isinstance(name, str | os.PathLike) else ""
-    return text if text.isprintable() else repr(text)
 
 
 def line_of_text(text: object, what: str, limit: int) -> str:

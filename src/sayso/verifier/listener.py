@@ -17,7 +17,7 @@ from sayso.engine.spotting import LIKELY_WORDS, spot, text_score
 from sayso.errors import SaysoError, UnusableAudio
 from sayso.store import Kind, site
 from sayso.units import Seconds
-from sayso.verifier.caller import Caller, cached_templates
+from sayso.verifier.caller import cached_templates, renew_voiceprint
 from sayso.verifier.inputs import profile_name
 from sayso.verifier.state import State
 from sayso.verifier.verifier import Verifier
@@ -103,13 +103,7 @@ def _voiceprint(verifier: Verifier, name: str) -> Voiceprint:
     templates = cached_templates(model, records[name])
     if templates.keys() == digests.keys():
         return Voiceprint(templates)
-    return verifier.store.edit_ahead(name, lambda transaction: _rebuilt(Caller(transaction), model))
-
-
-def _rebuilt(caller: Caller, model: Model) -> Voiceprint:
-    voiceprint = caller.voiceprint(model)
-    caller.save()
-    return voiceprint
+    return renew_voiceprint(verifier.store, name, model)
 
 
 def _is_faint(utterance: Utterance) -> bool:

@@ -23,7 +23,7 @@ from sayso.scorers.embedding import EmbeddingScorer
 from sayso.store import Kind, ProfileTransaction, Store, UnknownProfile, site
 from sayso.store.errors import DamagedProfile
 from sayso.units import Floats, Seconds
-from sayso.verifier.caller import Caller, cached_templates
+from sayso.verifier.caller import Caller, cached_templates, renew_voiceprint
 from sayso.verifier.errors import NotEnrolled
 from sayso.words.password import Password, Take
 
@@ -136,16 +136,10 @@ class Site:
             voiceprint = Voiceprint(cached_templates(model, records))
             with suppress(*UNUSABLE):
                 if len(voiceprint.templates) < len(model.scorers):
-                    voiceprint = self._store.edit_ahead(name, self._rebuild)
+                    voiceprint = renew_voiceprint(self._store, name, self._model)
                 callers[name] = self._model.vectors(voiceprint)
         seeds = self._seeds() if SEEDS in self._versions and len(callers) <= cohort.ENOUGH else ()
         return Cohort.of(callers, seeds)
-
-    def _rebuild(self, transaction: ProfileTransaction) -> Voiceprint:
-        caller = Caller(transaction)
-        voiceprint = caller.voiceprint(self._model)
-        caller.save()
-        return voiceprint
 
     def _seeds(self) -> Sequence[Vectors]:
         model = seed_model(self._model)

@@ -13,6 +13,7 @@ from sayso.verifier.verifier import Verifier
 from sayso.words.password import parse_digits
 
 PATIENCE: Seconds = 10.0  # for the caller to start
+JITTER: Seconds = 1.0  # a line may fall this far behind before it is taken to be silent
 
 # The silence that ends a stream. Digits get longer, to show that no others follow the prompt.
 PHRASE_SAID: Seconds = 0.4

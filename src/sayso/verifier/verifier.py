@@ -26,10 +26,7 @@ from sayso.verifier.answers import EncoderInfo, Profile, Result
 from sayso.verifier.attempt import Attempt, Terms
 from sayso.verifier.caller import Caller, to_pcm
 from sayso.verifier.enroller import Enroller
-from sayso.verifier.inputs import (
-    checked_note,
-    profile_name,
-)
+from sayso.verifier.inputs import checked_note, profile_name
 from sayso.verifier.requests import Request
 from sayso.verifier.stats import Stats
 from sayso.verifier.vouching import vouch
