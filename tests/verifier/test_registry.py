@@ -120,6 +120,11 @@ def test_an_export_overwrites_nothing_and_leaves_no_part(backup, lenient, ana):
     assert set(backup.parent.iterdir()) == before
 
 
+def test_a_caller_named_in_two_spellings_is_exported_once(lenient, tmp_path):
+    lenient.create("zo\u00eb")
+    assert lenient.export_profiles(tmp_path / "backup", PASSPHRASE, ["zo\u00eb", "zoe\u0308"]) == 1
+
+
 def test_a_challenge_is_not_exported(lenient, dee, tmp_path):
     lenient.challenge(dee)
     desk = lenient.challenge(dee, desk=True).digits

@@ -233,7 +233,10 @@ class Registry:
         """Write the named profiles, or all, to a new encrypted file, and count them."""
         from sayso.store.export import write_export
 
-        bundles = self._all_bundles() if names is None else map(self._bundle, dict.fromkeys(names))
+        if names is None:
+            bundles = self._all_bundles()
+        else:
+            bundles = map(self._bundle, dict.fromkeys(map(profile_name, names)))
         return write_export(Path(path), passphrase, bundles)
 
     def import_profiles(
@@ -277,7 +280,7 @@ class Registry:
 
     def _bundle(self, name: str) -> Bundle:
         """Without what works only once, which would otherwise work once in each store."""
-        with self.store.edit(profile_name(name)) as transaction:
+        with self.store.edit(name) as transaction:
             state = Caller(transaction).state
             state.challenges = state.desk_challenges = Challenges()
             state.near_miss = None
