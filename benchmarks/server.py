@@ -259,15 +259,7 @@ def until_the_end(verifier: sayso.Verifier, name: str, call: Path) -> list[bytes
 def serving(workers: int, learn: bool, log: Path) -> Iterator[tuple[psutil.Process, int]]:
     with socket.create_server((LOOPBACK, 0)) as probe:
         port = probe.getsockname()[1]
-    command = [
-        *SAYSO,
-        "serve",
-        "--port",
-        str(port),
-        "--workers",
-        str(workers),
-        *["--learn"] * learn,
-    ]
+    command = [*SAYSO, "serve", f"--port={port}", f"--workers={workers}", *["--learn"] * learn]
     with (
         log.open("w") as file,
         psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=file) as server,
