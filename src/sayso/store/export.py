@@ -18,7 +18,8 @@ from sayso.files import whole_file
 from sayso.store.cipher import KEY_BYTES, Cipher
 from sayso.store.transaction import Bundle
 
-MAGIC = b"sayso export 1\n"
+MAGIC = b"sayso export 2\n"  # its takes may be at 16 kHz, which a reader of format 1 would mishear
+READABLE = (b"sayso export 1\n", MAGIC)
 SALT_BYTES = 16
 LENGTH_BYTES = 4
 MAX_FRAME_BYTES = 2**27  # several times the largest profile
@@ -45,7 +46,7 @@ def write_export(path: Path, passphrase: str, bundles: Iterable[Bundle]) -> int:
 
 def read_export(path: Path, passphrase: str) -> Iterator[Bundle]:
     with path.open("rb") as file:
-        if file.read(len(MAGIC)) != MAGIC:
+        if file.read(len(MAGIC)) not in READABLE:
             raise InvalidInput(f"{path}: not an export that this sayso can read")
         cipher = _cipher(passphrase, file.read(SALT_BYTES))
         for position in itertools.count():
