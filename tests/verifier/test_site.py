@@ -13,6 +13,7 @@ from sayso.scorers.embedding import EmbeddingScorer
 from sayso.scorers.phonetic import PhoneticScorer
 from sayso.store.rotation import rotate
 from sayso.store.schema import records, settings
+from sayso.training.site_trials import read_callers
 from sayso.verifier.caller import Caller
 from sayso.verifier.site import REFRESH
 from tests.encoders import write_encoder
@@ -96,6 +97,7 @@ def test_a_damaged_member_is_left_out(lenient, strict, ana):
             update(records).where(records.c.profile_id == 2).values(sealed=b"x" * 40)
         )
     assert members(strict) == [ana, "other 1"]
+    assert {caller.name for caller in read_callers(strict.store, 2)} == {ana, "other 1"}
 
 
 def test_a_damaged_encoder_can_be_added_again(lenient, strict, encoder):

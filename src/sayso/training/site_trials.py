@@ -8,14 +8,16 @@ from itertools import pairwise
 from sayso.audio import Audio
 from sayso.backend.backend import TaskKind
 from sayso.backend.cohort import scatter
-from sayso.store import ProfileTransaction, Store, UnknownProfile
+from sayso.store import ProfileTransaction, Store
 from sayso.store.site import first_enrolled
 from sayso.training.plans import SPEAKERS
 from sayso.training.trial_sets import Owner, Trial, TrialSet
 from sayso.verifier.caller import Caller
+from sayso.verifier.site import UNUSABLE
 from sayso.words.password import Password, Take
 
 MOST_CALLS = 6  # of each caller: the latest
+CANDIDATES = 10  # profiles for each place in the sample, since many may be of free speech
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,10 @@ class StoredCaller:
 def read_callers(store: Store, most: int) -> list[StoredCaller]:
     """A lasting sample of the callers with passwords: the fusion is fitted on short calls."""
 
-    def read(transaction: ProfileTransaction) -> StoredCaller:
+    def read(transaction: ProfileTransaction) -> StoredCaller | None:
         caller = Caller(transaction)
+        if caller.enrolment.password.kind == "free":
+            return None
         takes = caller.enrolment.takes
         enrolled, later = (
             [Take(caller.utterance(take).widest, take.digits) for take in some]
@@ -41,11 +45,12 @@ def read_callers(store: Store, most: int) -> list[StoredCaller]:
         )
         return StoredCaller(transaction.name, caller.enrolment.password, enrolled, later)
 
-    callers = []
-    for name in first_enrolled(store, most, scatter).values():
-        with suppress(UnknownProfile):  # deleted meanwhile
-            callers.append(store.edit_ahead(name, read))
-    return [caller for caller in callers if caller.password.kind != "free"]
+    callers: list[StoredCaller] = []
+    for name in first_enrolled(store, CANDIDATES * most, scatter).values():
+        with suppress(*UNUSABLE):
+            if len(callers) < most and (caller := store.edit_ahead(name, read)):
+                callers.append(caller)
+    return callers
 
 
 def site_trials(callers: Sequence[StoredCaller]) -> list[TrialSet]:
