@@ -88,10 +88,8 @@ class Sample:
     @cached_property
     def _basis(self) -> Floats:
         """(members, size) B, with I - BᵀB = (I + XᵀX / variance)⁻¹ for the members X (Woodbury)."""
-        vectors, count = self._vectors, len(self)
-        gram = vectors @ vectors.T
-        variance = max(1 - (gram.sum() - count) / max(count * (count - 1), 1), LEAST_VARIANCE)
-        return np.linalg.solve(np.linalg.cholesky(gram + variance * np.eye(count)), vectors)
+        gram, _ = ridged_gram(self._vectors)
+        return np.linalg.solve(np.linalg.cholesky(gram), self._vectors)
 
 
 @dataclass(frozen=True)
@@ -131,6 +129,13 @@ class Cohort:
 
 _EMPTY = Sample()
 NO_COHORT = Cohort()
+
+
+def ridged_gram(vectors: Floats) -> tuple[Floats, float]:
+    """The Gram matrix of unit vectors plus a ridge, and that ridge: their variance."""
+    gram, count = vectors @ vectors.T, len(vectors)
+    variance = max(1 - (gram.sum() - count) / max(count * (count - 1), 1), LEAST_VARIANCE)
+    return gram + variance * np.eye(count), variance
 
 
 def scatter(number: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from math import prod
 from typing import Any, TypeAlias, TypeVar
 
@@ -30,6 +30,12 @@ class Fusion:
             total = weigh(weights, values)
             values[name] = (1 + np.tanh(total / 2)) / 2 if name in self.gates else total
         return values
+
+    @cached_property
+    def scorers(self) -> set[str]:
+        """Those whose measures it uses, which are named as in "network.cosine"."""
+        names = {name for weights in self.sums.values() for t in weights for name in factors(t)}
+        return {name.partition(".")[0] for name in names if "." in name}
 
 
 def weigh(weights: Weights, values: Mapping[str, Value]) -> Any:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from sayso.backend.cohort import ENOUGH, LEAST_VARIANCE, SIZE, Sample
+from sayso.backend.cohort import ENOUGH, SIZE, Sample, ridged_gram
 
 # So that a cohort of chosen voices can do little harm.
 LEAST_GAIN, MOST_GAIN = 0.8, 1.15
@@ -28,10 +28,8 @@ def _spread(data: bytes, count: int) -> float:
     With P the inverse of the ridged Gram matrix, the inverse of a pair's block of P is that pair's
     own ridged Gram matrix after the whitening (its Schur complement).
     """
-    vectors = np.frombuffer(data, np.float32).reshape(count, -1).astype(float)
-    gram = vectors @ vectors.T
-    ridge = max(1 - (gram.sum() - count) / (count * (count - 1)), LEAST_VARIANCE)
-    inverse = np.linalg.inv(gram + ridge * np.eye(count))
+    gram, ridge = ridged_gram(np.frombuffer(data, np.float32).reshape(count, -1).astype(float))
+    inverse = np.linalg.inv(gram)
     i, j = np.triu_indices(count, 1)
     first, second, shared = inverse[i, i], inverse[j, j], inverse[i, j]
     ridged = ridge * (first * second - shared**2)

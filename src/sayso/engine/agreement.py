@@ -12,7 +12,7 @@ from sayso.policy.decision import shortfalls
 from sayso.policy.enrolment import MIN_TAKES, RefusedEnrolment, missing_digits
 from sayso.units import Seconds
 from sayso.words.hmms import too_short
-from sayso.words.password import Password, Take
+from sayso.words.password import Data, Password, Take
 
 # Nats of text score forgiven for each factor of e in a take's digits. One digit that is hard to
 # make out fails a whole string, and each further digit is another chance of that.
@@ -57,8 +57,7 @@ def left_out_scores(
     """Each take's scores, with its slack, against the others, if they hold all its words."""
     scores = {}
     for index, take in enumerate(takes):
-        others = _without(takes, index)
-        if _hold_words(others, take):
+        if others := others_with_words(takes, index):
             scores[index] = _forgiven(model, model.enroll(password, others), take)
     return scores
 
@@ -70,8 +69,10 @@ def _forgiven(model: Model, voiceprint: Voiceprint, take: Take[Observation]) -> 
     return {name: score + slacks.get(name, 0.0) for name, score in found.scores.items()}
 
 
-def _hold_words(others: Sequence[Take[Observation]], take: Take[Observation]) -> bool:
-    return bool(others) and set(take.digits) <= set("".join(other.digits for other in others))
+def others_with_words(takes: Sequence[Take[Data]], index: int) -> list[Take[Data]]:
+    """All the takes but one, if they hold its digits, or else none."""
+    others = _without(takes, index)
+    return others if set(takes[index].digits) <= set("".join(t.digits for t in others)) else []
 
 
 def _odd_take(model: Model, password: Password, takes: Sequence[Take[Observation]]) -> int | None:
@@ -95,5 +96,5 @@ def _odd_take(model: Model, password: Password, takes: Sequence[Take[Observation
     return next(odd, None) if (early := _odd_take(model, password, first)) is None else early
 
 
-def _without(takes: Sequence[Take[Observation]], index: int) -> list[Take[Observation]]:
+def _without(takes: Sequence[Take[Data]], index: int) -> list[Take[Data]]:
     return [*takes[:index], *takes[index + 1 :]]

@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 from sayso.audio import Utterance
 from sayso.backend.backend import Backend, TaskKind
 from sayso.backend.cohort import NO_COHORT, Cohort, Vectors
-from sayso.backend.fusion import factors
 from sayso.policy.learning import DRIFT_RUN, MAX_LEARNED, Evidence
 from sayso.scorers.base import Adapted, AnyScorer, Measures, Role, Scorer, Spans
 from sayso.words.password import Password, Take
@@ -113,8 +112,7 @@ class Model:
 
     def for_task(self, kind: TaskKind) -> "Model":
         """With the scorers that the task's fusion uses, and no others."""
-        terms = (term for weights in self.backend.fusions[kind].sums.values() for term in weights)
-        used = {factor.partition(".")[0] for term in terms for factor in factors(term)}
+        used = self.backend.fusions[kind].scorers
         return self.only([name for name in self.scorers if name in used])
 
     def only(self, names: Sequence[str]) -> "Model":

@@ -7,6 +7,7 @@ is the first, so that a call is one try however many it holds.
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
+from sayso.audio.reading import naming
 from sayso.backend.backend import SPEAKER, TEXT
 from sayso.backend.cohort import NO_COHORT, Cohort
 from sayso.backend.fusion import Fusion, factors
@@ -83,7 +84,8 @@ def judge_spot(
     is_part = found.is_part or (lacks_a_word(faults) and judgement.scores[TEXT] >= 0)
     # A retry is a free try, and this one would tell a stranger that he has guessed half a phrase.
     if is_part and (task.prompt or judgement.scores[SPEAKER] > STRANGER):
-        raise UnusableAudio("only a part was heard; please say all of it again", "incomplete")
+        with naming(call.source):
+            raise UnusableAudio("only a part was heard; please say all of it again", "incomplete")
     if found.is_buried:
         text = min(judgement.scores[TEXT], judgement.marks[TEXT] + LIKELY_WORDS)
         scores = judgement.scores | {TEXT: text}
@@ -116,9 +118,7 @@ def text_score(voiceprint: Voiceprint, call: Call, task: Task) -> float:
 
 def word_scorers(model: Model, task: Task) -> Model:
     """With the scorers that find and check words, and no others."""
-    terms = [term for weights in _text_fusion(model, task).sums.values() for term in weights]
-    used = {factor.partition(".")[0] for term in terms for factor in factors(term)}
-    scorers = model.scorers.items()
+    used, scorers = _text_fusion(model, task).scorers, model.scorers.items()
     return model.only([name for name, each in scorers if name in used or isinstance(each, Aligner)])
 
 

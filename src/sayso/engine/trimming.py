@@ -14,7 +14,7 @@ from typing import cast
 from sayso.audio.echo import without_echo, without_echoes
 from sayso.audio.runs import runs
 from sayso.audio.spectrum import FRAME_RATE
-from sayso.engine.agreement import digit_slack
+from sayso.engine.agreement import digit_slack, others_with_words
 from sayso.engine.call import Call
 from sayso.engine.judging import Task
 from sayso.engine.model import Voiceprint
@@ -70,9 +70,8 @@ def _after_lead_in(call: Call) -> Call:
 
 def _of_others(password: Password, takes: list[Take[Call]], index: int) -> Voiceprint | None:
     """Of all the takes but one, if they hold its digits."""
-    others = [*takes[:index], *takes[index + 1 :]]
-    known = {digit for other in others for digit in other.digits}
-    return _voiceprint(password, others) if known >= set(takes[index].digits) else None
+    others = others_with_words(takes, index)
+    return _voiceprint(password, others) if others else None
 
 
 def _by_other_digits(password: Password, takes: list[Take[Call]]) -> list[Take[Call]]:
