@@ -140,6 +140,22 @@ def test_in_a_small_store_an_encoder_changes_no_score_unless_it_is_seeded(
     assert [profile.name for profile in strict.profiles()] == [ana]
 
 
+def test_stricter_levels_rise_further_once_an_encoder_counts(lenient, open_verifier, ana, encoder):
+    def marks():
+        verifier, found = open_verifier(), []
+        for level in "1%", "0.1%":
+            verifier.unlock(ana)
+            result = verifier.verify(ana, examples.phrase("ben", 4), security=level)
+            found.append(result.speaker_threshold)
+        return found
+
+    standard, strict = marks()
+    lenient.add_encoder(encoder)
+    assert marks() == [standard, strict]
+    enrol_others(lenient, 9)
+    assert marks() == pytest.approx([standard, standard + 1.4 * (strict - standard)])
+
+
 def test_a_bad_encoder_or_too_few_seeds_change_nothing(lenient, encoder, seeds, tmp_path):
     (tmp_path / "text.onnx").write_text("not a model")
     with pytest.raises(sayso.InvalidInput, match="not an ONNX model"):

@@ -6,7 +6,7 @@ So they go through that network's own text-independent fusion, and the result is
 
 from dataclasses import replace
 
-from sayso.backend.backend import SPEAKER, TRUST
+from sayso.backend.backend import SPEAKER, TRUST, Backend
 from sayso.backend.fusion import BIAS, Fusion, Weights
 from sayso.engine.model import Model
 from sayso.errors import InvalidInput
@@ -24,7 +24,7 @@ BLEND_GAIN = 0.4  # nats
 # enrolment, where it is the better judge. This share of its excess is added.
 EXCESS_SHARE, EXCESS_FROM = 0.4, -1.0
 
-_READY = f"{ENCODER}.ready"  # 0 until the cohort can put the encoder on a scale
+READY = f"{ENCODER}.ready"  # 0 until the cohort can put the encoder on a scale
 
 
 def takes_encoder(model: Model) -> bool:
@@ -63,6 +63,13 @@ def without_encoder(model: Model) -> Model:
     return replace(others, backend=replace(model.backend, fusions=fusions))
 
 
+def steepened(mark: float, backend: Backend, ready: float) -> float:
+    """The excess makes a password's score rise faster over the standard threshold, for an impostor
+    too. So the pass marks of stricter levels stand that much further out.
+    """
+    return mark + EXCESS_SHARE * ready * max(mark - backend.thresholds[SPEAKER].standard, 0.0)
+
+
 def _for_encoder(free: Fusion) -> dict[str, Weights]:
     """The sums of `free`, under other names, on the encoder's cosine."""
     names = {name: f"{ENCODER}_{name}" for name in free.sums}
@@ -80,11 +87,11 @@ def _blended(fusion: Fusion, alone: dict[str, Weights], start: float) -> Fusion:
     own, share, excess, gate = (f"{ENCODER}_{n}" for n in (SPEAKER, "share", "excess", "gate"))
     sums = {BUILT_IN if name == SPEAKER else name: each for name, each in fusion.sums.items()}
     sums |= alone
-    sums[share] = {_READY: SHARE, f"{_READY}*quality.brevity": -LESS_IF_BRIEF}
-    blend = {BUILT_IN: 1.0, f"{share}*{own}": 1.0, f"{share}*{BUILT_IN}": -1.0, _READY: BLEND_GAIN}
+    sums[share] = {READY: SHARE, f"{READY}*quality.brevity": -LESS_IF_BRIEF}
+    blend = {BUILT_IN: 1.0, f"{share}*{own}": 1.0, f"{share}*{BUILT_IN}": -1.0, READY: BLEND_GAIN}
     if TRUST not in sums:
-        return Fusion(sums | {SPEAKER: blend | {_READY: 0.0}}, fusion.gates)
-    sums[share][f"{_READY}*{TRUST}"] = -LESS_IF_RIGHT_WORDS
+        return Fusion(sums | {SPEAKER: blend | {READY: 0.0}}, fusion.gates)
+    sums[share][f"{READY}*{TRUST}"] = -LESS_IF_RIGHT_WORDS
     sums |= {excess: {BUILT_IN: 1.0, BIAS: -start}, gate: {excess: 1.0}}
-    blend[f"{_READY}*{TRUST}*{gate}*{excess}"] = EXCESS_SHARE
+    blend[f"{READY}*{TRUST}*{gate}*{excess}"] = EXCESS_SHARE
     return Fusion(sums | {SPEAKER: blend}, (*fusion.gates, gate))

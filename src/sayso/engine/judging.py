@@ -7,7 +7,7 @@ from sayso.backend.backend import SPEAKER, Backend, Scores, TaskKind
 from sayso.backend.cohort import NO_COHORT, Cohort
 from sayso.backend.spread import gain
 from sayso.backend.thresholds import STANDARD, Security
-from sayso.engine.encoder import ENCODER, NETWORK
+from sayso.engine.encoder import ENCODER, NETWORK, READY, steepened
 from sayso.engine.model import Model, Observation, Voiceprint
 from sayso.policy.conversation import allowance
 from sayso.policy.decision import Verdict, add_evidence, decide, is_borderline
@@ -62,6 +62,8 @@ def judge(
     if task.first:
         scores = add_evidence(task.first, scores)
     marks = backend.pass_marks(task.kind, task.security)
+    if task.kind != "free" and READY in measures:
+        marks[SPEAKER] = steepened(marks[SPEAKER], backend, measures[READY])
     found = Judgement(measures, scores, marks, decide(scores, marks))
 
     if not task.learn or task.first or not found.verdict.accepted:
@@ -93,7 +95,7 @@ def _free_speech_scores(
     """The fusion and the allowance were fitted on the built-in network, so the encoder's cosine is
     first brought to that network's spread.
     """
-    built_in, blended = cohort[f"{NETWORK}.narrow"], measures.get(f"{ENCODER}.ready", 0.0)
+    built_in, blended = cohort[f"{NETWORK}.narrow"], measures.get(READY, 0.0)
     if blended:
         name, scale = f"{ENCODER}.whitened", gain(cohort[f"{ENCODER}.narrow"], built_in)
         measures = measures | {name: scale * measures[name]}
