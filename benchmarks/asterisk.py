@@ -273,7 +273,7 @@ class Trial:
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--asterisk", default="asterisk", metavar="PROGRAM")
-    parser.add_argument("--speech", type=Path, default=ROOT.parent / "shared/speech")
+    parser.add_argument("--speech", type=Path, default=Path("speech"))
     parser.add_argument("--log", type=Path, help="keep Asterisk's log here")
     options = parser.parse_args()
     subprocess.run([options.asterisk, "-V"], check=True)

@@ -2,8 +2,8 @@
 
 python benchmarks/conversation.py CALLS ENCODER.onnx [--peer FOLDER] [--model MODEL]
 
-FOLDER holds the peer's scores of each set, as SET.tsv. Voices are enrolled, and watched, from the
-`talk` sets. The `sessions` sets give the same readers' calls of 2.25 s.
+FOLDER holds the peer's scores of each set, as SET.peer.tsv. Voices are enrolled, and watched, from
+the `talk` sets. The `sessions` sets give the same readers' calls of 2.25 s.
 """
 
 import argparse
@@ -71,7 +71,7 @@ def recorded(name: str, calls: CallSet, model: Model, peer: Path | None) -> Iter
     for cohort, scored in ("24", calls.score(model)), ("none", calls.score(model, nobody)):
         own, scores, theirs = scored.labels == "target", np.nan_to_num(scored.speaker, nan=-99), ""
         if peer:
-            table = read_table(peer / f"{name}.tsv", ["speaker_score"])
+            table = read_table(peer / f"{name}.peer.tsv", ["speaker_score"])
             found = np.array(list(table["speaker_score"]), float)[scored.rows]
             theirs = percent(eer(found[own], found[~own]))
         accepted = (percent(scored.accepted[which].mean()) for which in (~own, own))

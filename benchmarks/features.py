@@ -34,21 +34,27 @@ class Caller:
     digits: str
     call: Path
     prompt: str
+    later: Path  # another call
 
 
-def rows(calls: Path, folder: Path, profiles: int, repeats: int) -> Iterator[list[str]]:
-    callers = [caller_of(calls / name) for name in ("phrase-ar-same", "digits-ar-same")]
+def rows(
+    calls: Path, encoder: Path, folder: Path, profiles: int, repeats: int
+) -> Iterator[list[str]]:
+    callers = [caller_of(calls / n) for n in ("phrase-ar-same", "digits-ar-same", "talk-same")]
     sizes = {
         "small": (callers, 0, calls / "digits-en-other"),
         "large": ([in_studio(each, folder) for each in callers], profiles, calls / "word-en-other"),
     }
     seconds = defaultdict(lambda: defaultdict(list))  # by feature, then by column
-    for size, ((phrase, digits), crowd, trials) in sizes.items():
+    for size, ((phrase, digits, talk), crowd, trials) in sizes.items():
         store = folder / f"{size}.db"
         with sayso.Verifier(store) as verifier:
             for number in range(crowd):
                 verifier.enroll(f"caller {number}", callers[0].takes)
-            steps = [*profile_steps(verifier, store, phrase, digits), *list_steps(trials, folder)]
+            stored = profile_steps(verifier, phrase, digits)
+            stored += encoder_steps(verifier, encoder, phrase, talk)
+            steps = [(name, work, [*command, "--store", store]) for name, work, command in stored]
+            steps += list_steps(trials, folder)
             for _ in range(repeats):
                 for name, work, _ in steps:
                     start = time.perf_counter()
@@ -61,9 +67,9 @@ def rows(calls: Path, folder: Path, profiles: int, repeats: int) -> Iterator[lis
         yield [name, *(f"{1000 * median(columns[column]):,.1f}" for column in HEADER[1:])]
 
 
-def profile_steps(verifier: sayso.Verifier, store: Path, name: Caller, pin: Caller) -> list[Step]:
+def profile_steps(verifier: sayso.Verifier, name: Caller, pin: Caller) -> list[Step]:
     """The whole life of two profiles, which leaves the store as it was."""
-    steps: list[Step] = [
+    return [
         ("enroll a phrase", lambda: verifier.enroll("a", name.takes), ["enroll", "a", *name.takes]),
         (
             "enroll digits",
@@ -79,12 +85,44 @@ def profile_steps(verifier: sayso.Verifier, store: Path, name: Caller, pin: Call
         ("challenge", lambda: verifier.challenge("b"), ["challenge", "b"]),
         ("list", verifier.profiles, ["list"]),
         ("show", lambda: verifier.profile("a"), ["show", "a"]),
+        ("audit", verifier.history, ["audit"]),
+        ("stats", verifier.stats, ["stats"]),
+        ("vouch", lambda: verifier.vouch("a", name.later), ["vouch", "a", name.later]),
         ("undo", lambda: verifier.undo("a"), ["undo", "a"]),
         ("unlock", lambda: verifier.unlock("a"), ["unlock", "a"]),
         ("delete", lambda: verifier.delete("a"), ["delete", "a"]),
         ("delete", lambda: verifier.delete("b"), ["delete", "b"]),
     ]
-    return [(feature, work, [*command, "--store", store]) for feature, work, command in steps]
+
+
+def encoder_steps(
+    verifier: sayso.Verifier, encoder: Path, name: Caller, talk: Caller
+) -> list[Step]:
+    """From adding an encoder to removing it."""
+    return [
+        ("encoder add", lambda: verifier.add_encoder(encoder), ["encoder", "add", encoder]),
+        (
+            "enroll a phrase, with the encoder",
+            lambda: verifier.enroll("a", name.takes),
+            ["enroll", "a", *name.takes],
+        ),
+        (
+            "verify a phrase, with the encoder",
+            lambda: verifier.verify("a", name.call),
+            ["verify", "a", name.call],
+        ),
+        (
+            "enroll 30 s of free speech",
+            lambda: verifier.enroll("b", talk.takes, free=True),
+            ["enroll", "b", *talk.takes, "--free"],
+        ),
+        ("watch add", lambda: verifier.watch("c", talk.takes), ["watch", "add", "c", *talk.takes]),
+        ("verify 10 s of it", lambda: verifier.verify("b", talk.call), ["verify", "b", talk.call]),
+        ("watch remove", lambda: verifier.unwatch("c"), ["watch", "remove", "c"]),
+        ("delete", lambda: verifier.delete("a"), ["delete", "a"]),
+        ("delete", lambda: verifier.delete("b"), ["delete", "b"]),
+        ("encoder remove", verifier.remove_encoder, ["encoder", "remove"]),
+    ]
 
 
 def list_steps(calls: Path, folder: Path) -> list[Step]:
@@ -98,10 +136,13 @@ def list_steps(calls: Path, folder: Path) -> list[Step]:
 
 
 def caller_of(calls: Path) -> Caller:
-    """The takes and the call of a set's first target trial."""
-    name, call, prompt, _ = next(row for row in rows_of(calls / "trials.tsv") if row[3] == "target")
+    """The takes and two calls of a set's first owner."""
+    targets = [row for row in rows_of(calls / "trials.tsv") if row[3] == "target"]
+    name, call, prompt, _ = targets[0]
+    later = [row[1] for row in targets if row[0] == name][-1]
     takes = [row for row in rows_of(calls / "enroll.tsv") if row[0] == name]
-    return Caller([calls / row[1] for row in takes], takes[0][2], calls / call, prompt)
+    paths = [calls / row[1] for row in takes]
+    return Caller(paths, takes[0][2], calls / call, prompt, calls / later)
 
 
 def in_studio(caller: Caller, folder: Path) -> Caller:
@@ -110,4 +151,5 @@ def in_studio(caller: Caller, folder: Path) -> Caller:
         soundfile.write(folder / path.name, np.column_stack([wide, wide]), STUDIO_RATE, "PCM_24")
         return folder / path.name
 
-    return replace(caller, takes=list(map(convert, caller.takes)), call=convert(caller.call))
+    takes = list(map(convert, caller.takes))
+    return replace(caller, takes=takes, call=convert(caller.call), later=convert(caller.later))

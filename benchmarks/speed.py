@@ -81,7 +81,7 @@ def main() -> None:
             header = ["Command", "Time (s)", "Peak memory (MB)"]
             print_table("A cold start", header, cold_rows(args, folder))
         if "features" in args.parts:
-            rows = features.rows(args.calls, folder, args.profiles, args.repeats)
+            rows = features.rows(args.calls, args.peer_model, folder, args.profiles, args.repeats)
             print_table("Each feature, in milliseconds", features.HEADER, rows)
 
 
