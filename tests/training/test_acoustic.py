@@ -10,6 +10,7 @@ from sayso.errors import InvalidInput
 from sayso.parallel import workers
 from sayso.scorers.cepstral import CepstralScorer
 from sayso.training.acoustic import corpus_lexicon, train_cepstral_scorer, transcribe
+from sayso.training.labels import PAUSE, label_speech
 from sayso.training.lines import clean_line
 from sayso.training.phone_training import Example, align_example
 from sayso.words.password import Password, Take
@@ -46,6 +47,15 @@ def test_a_trained_engine_finds_phones_and_tells_talkers_apart(corpus, kind):
     others = [calls(scorer, corpus, f"s{n}", "yeah")[0] for n in range(1, 6)]
     scores = [[scorer.compare(models, call)["llr"] for call in side] for side in (own[3:], others)]
     assert np.median(scores[0]) > max(scores[1])
+
+
+def test_phone_labels_keep_time_with_their_audio(corpus):
+    with workers(1) as pool:
+        samples, labels = label_speech([corpus], train(corpus, "classic").world, pool)
+    loudness = np.abs(samples.reshape(len(labels), -1).astype(float)).mean(axis=1) ** 0.5
+    lags = np.arange(-8, 9)
+    matches = [loudness @ np.roll(labels != PAUSE, lag) for lag in lags]
+    assert abs(lags[np.argmax(matches)]) <= 1
 
 
 def test_the_result_does_not_depend_on_the_jobs(corpus):

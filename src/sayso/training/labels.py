@@ -47,11 +47,11 @@ def _label(world: WorldModel, said: Transcribed) -> list[tuple[Ints, Ints]]:
     labelled: list[tuple[Ints, Ints]] = []
     for (_, words), audio in zip(said, read_segments([s for s, _ in said]), strict=True):
         padded = np.pad(audio.samples, MARGIN)
-        utterance = Utterance(line.carry(padded, rng))
-        places = align_example(world.phones, Example(world.extract(utterance).track, words))
+        track = world.extract(Utterance(line.carry(padded, rng))).track
+        places = align_example(world.phones, Example(track, words))
         phones = np.array([PHONES.index(phone) for word in words for phone in word])
         labels = STATES * phones[places // STATES] + places % STATES
-        start = utterance.span.start * HOP + (WINDOW - HOP) // 2
+        start = round(track.start * track.rate) * HOP + (WINDOW - HOP) // 2
         if (places != SILENCE).any():
             samples = levelled(padded[start:][: len(places) * HOP])
             labelled.append((samples, np.where(places == SILENCE, PAUSE, labels).astype(np.uint8)))

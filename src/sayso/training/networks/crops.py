@@ -1,8 +1,7 @@
 """Short stretches of training speech, each sent down its own line at its own speed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from itertools import repeat
 
 import numpy as np
 from numpy.random import Generator
@@ -17,6 +16,8 @@ from sayso.units import Floats, Ints
 SPEEDS = (0.8, 0.9, 1.0, 1.1, 1.2)  # each makes a voice into another speaker's
 LINES = 2000
 GSM_SHARE = 0.25
+SHIFTED_SHARE = 0.5  # of the crops have their pitch moved, and are still the same speaker and words
+SEMITONES = np.arange(-3, 3.75, 0.25)
 ENVELOPE_QUEFRENCIES = (14, 22)  # samples: the formants lie below these, and the pitch above
 REEL = 2**22  # samples coded at once: libsndfile garbles a GSM stream of over 2**28
 
@@ -65,12 +66,18 @@ def play(speech: Floats, length: int, gains: Floats | None = None) -> Floats:
     return played
 
 
-def bands_of(crops: Floats, semitones: Iterable[float] = repeat(0.0)) -> Floats:
+def draw_shifts(count: int, rng: Generator) -> Floats:
+    """(count,): by how many semitones to move each crop's pitch."""
+    shifts: Floats = rng.choice(SEMITONES, count) * (rng.random(count) < SHIFTED_SHARE)
+    return shifts
+
+
+def bands_of(crops: Floats, semitones: Floats) -> Floats:
     """(batch, samples) -> (batch, frames, BANDS), each with its pitch moved by its `semitones`.
 
     Row by row, the work stays in the cache.
     """
-    pairs = zip(map(power_spectrum, crops), semitones, strict=False)
+    pairs = zip(map(power_spectrum, crops), semitones, strict=True)
     return np.stack([log_mel(shift_pitch(power, shift)) for power, shift in pairs])
 
 

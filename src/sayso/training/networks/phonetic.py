@@ -10,7 +10,7 @@ from sayso.audio.filterbank import BANDS
 from sayso.audio.spectrum import HOP, WINDOW
 from sayso.scorers.phonetic_front_end import STEP
 from sayso.training.labels import CLASSES, PAUSE
-from sayso.training.networks.crops import SPEEDS, LineBank, Tape, bands_of, play
+from sayso.training.networks.crops import SPEEDS, LineBank, Tape, bands_of, draw_shifts, play
 from sayso.training.networks.layers import Residual, TimeDelay
 from sayso.units import Floats, Ints
 
@@ -76,9 +76,10 @@ class PhoneticTask(nn.Module):
         hops = round(length * speed) // HOP
         crops = [self._crop(hops, rng) for _ in range(BATCH // len(SPEEDS))]
         coded, plain, labels = (np.stack(part) for part in zip(*crops, strict=True))
-        heard = bands_of(self._line_bank.carry(coded, length, rng))
+        shifts = draw_shifts(len(crops), rng)
+        heard = bands_of(self._line_bank.carry(coded, length, rng), shifts)
         centres = (np.arange(0, heard.shape[1], STEP) * HOP + WINDOW // 2) * speed // HOP
-        return heard, bands_of(play(plain, length)), labels[:, centres.astype(int)]
+        return heard, bands_of(play(plain, length), shifts), labels[:, centres.astype(int)]
 
     def _crop(self, hops: int, rng: Generator) -> tuple[Floats, Floats, Ints]:
         first = rng.integers(len(self._labels) - hops)

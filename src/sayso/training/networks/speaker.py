@@ -11,7 +11,7 @@ from torch.nn import functional
 from sayso.audio.filterbank import BANDS
 from sayso.audio.spectrum import RATE
 from sayso.training.lines import faded
-from sayso.training.networks.crops import SPEEDS, LineBank, Tape, bands_of
+from sayso.training.networks.crops import SPEEDS, LineBank, Tape, bands_of, draw_shifts
 from sayso.training.networks.layers import Residual, TimeDelay
 from sayso.units import Floats
 
@@ -21,8 +21,6 @@ BATCH = 250
 CROP_LENGTHS = (4000, 6400, 9600, 14400)  # samples: 0.5 to 1.8 s
 PIECE = int(0.6 * RATE)  # crops are joined from pieces, so that no sentence can be learnt by heart
 NEIGHBOURHOOD = 20 * RATE  # a crop's pieces lie this close, so that they share a sitting
-SHIFTED_SHARE = 0.5  # of the crops have their pitch moved, and are still the same speaker
-SEMITONES = np.arange(-3, 3.75, 0.25)
 
 
 class SpeakerNetwork(nn.Module):
@@ -88,7 +86,7 @@ class SpeakerTask(nn.Module):
         bands = []
         for speed, group in zip(SPEEDS, speakers, strict=True):
             crops = np.stack([self._crop(each, round(length * speed), rng) for each in group])
-            shifts = rng.choice(SEMITONES, len(crops)) * (rng.random(len(crops)) < SHIFTED_SHARE)
+            shifts = draw_shifts(len(crops), rng)
             bands.append(bands_of(self._line_bank.carry(crops, length, rng), shifts))
         labels = speakers * len(SPEEDS) + np.arange(len(SPEEDS))[:, None]
         return torch.from_numpy(_distort(np.concatenate(bands), rng)), torch.from_numpy(
