@@ -12,7 +12,7 @@ from sayso.engine.catalog import load_model
 from sayso.engine.trimming import trim_takes
 from sayso.evaluation.scoring import score
 from sayso.evaluation.summary import evaluate
-from sayso.words.password import Password, Take
+from sayso.words.password import DIGITS, Password, Take
 
 
 @pytest.fixture(scope="module")
@@ -46,3 +46,14 @@ def test_takes_of_other_words_are_seldom_cut_down_to_a_syllable_that_they_share(
             take.data.utterance.speech_seconds < 0.8 for take in trim_takes(Password(), takes)
         )
     assert cut <= 1
+
+
+def test_clean_takes_of_digits_keep_a_faint_first_digit(shared):
+    corpus, model = calls.read_corpus(shared / "speech" / "dev-ar"), load_model()
+    rng = np.random.default_rng(0)
+    line = calls.same_line(rng, True, ("", 0))
+    for speaker in sorted(corpus.gender):
+        said = list(zip(*(corpus.takes[speaker, digit] for digit in DIGITS), strict=False))[:3]
+        heard = (Audio(line(calls.utterance(words, rng)), 8000) for words in said)
+        takes = [Take(Call.read(model, audio), DIGITS) for audio in heard]
+        assert max(take.data.start for take in trim_takes(Password("digits"), takes)) < 0.6, speaker

@@ -48,15 +48,16 @@ def _without_lead_ins(password: Password, takes: list[Take[Call]]) -> list[Take[
     guesses = [replace(take, data=_after_lead_in(take.data)) for take in takes]
     if all(guess.data is take.data for guess, take in zip(guesses, takes, strict=True)):
         return takes
+    return max(takes, guesses, key=lambda some: sum(_agreement(password, some)))
 
-    def agreement(takes: list[Take[Call]]) -> float:
-        return sum(
-            text_score(guide, take.data, Task.of(take.digits))
-            for index, take in enumerate(takes)
-            if (guide := _of_others(password, takes, index))
-        )
 
-    return max(takes, guesses, key=agreement)
+def _agreement(password: Password, takes: list[Take[Call]], most: int | None = None) -> list[float]:
+    """The text score of each take, or of the first `most`, against the others."""
+    return [
+        text_score(guide, take.data, Task.of(take.digits)) + digit_slack(take.digits)
+        for index, take in enumerate(takes[:most])
+        if (guide := _of_others(password, takes, index))
+    ]
 
 
 def _after_lead_in(call: Call) -> Call:
@@ -104,7 +105,10 @@ def _by_common_part(password: Password, takes: list[Take[Call]]) -> list[Take[Ca
 
 
 def _is_password(password: Password, trimmed: list[Take[Call]], takes: list[Take[Call]]) -> bool:
-    """Any two sentences share a syllable or two. A password is in every take, and much of one."""
+    """Any two sentences share a syllable or two. A password is in every take, and much of one.
+
+    Takes that agreed better whole have lost a word, such as a faint first digit.
+    """
     if all(map(is_, trimmed, takes)):
         return True
     cuts, wholes = (
@@ -112,11 +116,9 @@ def _is_password(password: Password, trimmed: list[Take[Call]], takes: list[Take
     )
     if not any(cut >= PASSWORD_SHARE * whole for cut, whole in zip(cuts, wholes, strict=True)):
         return False
-    return all(
-        text_score(guide, take.data, Task.of(take.digits)) + digit_slack(take.digits) > LIKELY_WORDS
-        for index, take in enumerate(trimmed[:COMPARED])
-        if (guide := _of_others(password, trimmed, index))
-    )
+    after = _agreement(password, trimmed, COMPARED)
+    before = sum(_agreement(password, takes, COMPARED))
+    return min(after) > LIKELY_WORDS and sum(after) > max(before, 0)
 
 
 def _voiceprint(password: Password, takes: Sequence[Take[Call]]) -> Voiceprint:
