@@ -27,7 +27,7 @@ def lists(shared, tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("model", "eer", "refused"),
-    [("default", 0.036, 0.12), ("classic", 0.062, 0.56), ("picasso", 0.075, 0.75)],
+    [("default", 0.036, 0.13), ("classic", 0.062, 0.56), ("picasso", 0.075, 0.75)],
 )
 def test_errors_stay_within_their_bounds(lists, model, eer, refused):
     score(*lists, model=model, jobs=1)

@@ -103,8 +103,8 @@ def test_a_line_without_a_voice_is_a_retry(verifier, sound):
 
 
 def test_a_caller_who_never_stops_is_a_retry(verifier):
-    stream = Stream(verifier, "ana", RATE, pause=2)
-    assert play(stream, np.resize(OTHER_WORDS, 2 * MAX_SECONDS * RATE)) < MAX_SECONDS + 3
+    stream, babble = Stream(verifier, "ana", RATE, pause=2), OTHER_WORDS[::-1]
+    assert play(stream, np.resize(babble, 2 * MAX_SECONDS * RATE)) < MAX_SECONDS + 3
     assert stream.verify().reason == "too_long"
 
 

@@ -32,7 +32,6 @@ SPEAKERS_A_TURN = 3
 MOST_SPEAKERS = 600  # of those that the model was trained on, and again of the others
 LEAST_SPEAKERS = 6
 HELD_BACK_EVERY = 3
-HOME_MARGIN = 0.5  # nats: impostors score lower in the training corpora than in other languages
 
 Sites: TypeAlias = Sequence[TrialPlan | TrialSet]
 Member = TypeVar("Member")
@@ -168,7 +167,7 @@ def fit_backend(
         model, backend=replace(model.backend, fusions=fit_fusions(trials, model, at_home))
     )
     backend = level_impostors(trials, fused, model.backend)
-    return replace(model, backend=fit_thresholds(trials, backend, may_fall, HOME_MARGIN * at_home))
+    return replace(model, backend=fit_thresholds(trials, backend, may_fall, at_home))
 
 
 def rates(trials: Trials) -> dict[str, Rates]:

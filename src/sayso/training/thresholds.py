@@ -21,6 +21,8 @@ LEAST_PASSING = 10  # independent trials over a threshold, for it to be read off
 # The share that may pass of calls with one word left out, or one digit wrong.
 NEAR_MISSES: dict[TaskKind, float] = {"phrase": 0.02, "digits": 0.007}
 LEAST_NEAR_MISSES = 100
+# Nats, for impostors and for near misses: both score lower in the training corpora than elsewhere.
+HOME_MARGINS = 0.5, 1.0
 
 TAIL = 0.97  # the quantile of impostors' scores that is made the same in every condition
 RIDGE = 0.3  # on each offset, so that a condition with few trials keeps the one that it had
@@ -52,12 +54,14 @@ def level_impostors(trials: Trials, model: Model, earlier: Backend) -> Backend:
 
 
 def fit_thresholds(
-    trials: Trials, backend: Backend, may_fall: bool = True, margin: float = 0.0
+    trials: Trials, backend: Backend, may_fall: bool = True, at_home: bool = False
 ) -> Backend:
     """Without trials of the right words, nothing is known of them, and no threshold is lowered.
 
     Every task shares the thresholds, so the other tasks' scores are shifted to suit them.
+    `at_home` says that the trials are from the corpora that the model was trained on.
     """
+    margin, text_margin = HOME_MARGINS if at_home else (0.0, 0.0)
     old, fusions = backend.thresholds[SPEAKER], dict(backend.fusions)
     groups = [group for kind in NEAR_MISSES for group in _impostors(trials, backend, kind)]
     marks = [old.at(level) for level in AIMS]
@@ -75,7 +79,7 @@ def fit_thresholds(
         near = trials.where(trials["near_miss"] & (trials["task"] == kind))
         if len(near) >= LEAST_NEAR_MISSES:
             passing = threshold_for(fusions[kind](near.columns)[TEXT], share, len(near))
-            excess = max(passing - backend.thresholds[TEXT].standard, 0)
+            excess = max(passing + text_margin - backend.thresholds[TEXT].standard, 0)
             fusions[kind] = _shifted(fusions[kind], TEXT, {BIAS: -excess})
     new = replace(old, standard=marks[0], per_decade=marks[1] - marks[0])
     return replace(backend, fusions=fusions, thresholds=backend.thresholds | {SPEAKER: new})
