@@ -49,7 +49,7 @@ class PlantedScorer(Scorer[Point, Point, Point], kind="planted"):
     def adapt(self, enrolled, learned):
         return _mean([enrolled] * 3 + list(learned))
 
-    def compare(self, template, call, prompt=""):
+    def compare(self, template, call, prompt="", cohort=None):
         words = 10.0 if call.words <= template.words else -8.0
         return {"voice": PERFECT - dist(template.voice, call.voice) ** 2, "words": words}
 

@@ -34,7 +34,7 @@ class LevelScorer(Scorer[float, float, float], kind="level"):
     def adapt(self, enrolled, learned):
         return float(np.mean([enrolled, *learned]))
 
-    def compare(self, template, call, prompt=""):
+    def compare(self, template, call, prompt="", cohort=None):
         return {"gap": abs(call - template) / self.unit}
 
 

@@ -13,8 +13,15 @@ from sayso.engine.catalog import load_model
 from sayso.metrics import eer
 from sayso.scorers.base import Role
 from sayso.scorers.phonetic import AlignedPair
+from sayso.scorers.timbre import compare_timbre
 from sayso.training.fusion import Fitter, fit_fusions, logistic_regression
-from sayso.training.thresholds import AIMS, fit_thresholds, level_impostors, threshold_for
+from sayso.training.thresholds import (
+    AIMS,
+    ALLOWANCES,
+    fit_thresholds,
+    level_impostors,
+    threshold_for,
+)
 from sayso.training.timbre import timbre_space
 from sayso.training.trainer import BLANK
 from sayso.training.trials import Trials
@@ -89,6 +96,16 @@ def test_impostors_on_a_shared_line_pass_no_more_often_than_others():
         assert 0.002 < passed[side & ~trials.same_voice].mean() < 0.008
 
 
+def test_learning_costs_its_allowance_once_however_often_the_scores_are_levelled():
+    trials, backend = planted_trials("phrase"), BLANK
+    trials.columns["quality.learned"] = np.arange(len(trials)) % 2 * 1.0
+    fused = replace(MODEL, backend=backend_of({"network.whitened": 3.0, "bias": -4.5}))
+    for _ in range(3):
+        backend = level_impostors(trials, fused, backend)
+        cost = -backend.fusions["phrase"].sums["speaker"]["quality.learned"]
+        assert cost == pytest.approx(ALLOWANCES["quality.learned"], abs=0.4)
+
+
 def test_the_word_check_is_raised_until_one_wrong_digit_seldom_passes():
     trials = planted_trials("digits")
     trials.columns["near_miss"] = near = trials.same_voice
@@ -133,14 +150,13 @@ def test_timbre_tells_voices_apart_despite_the_words_and_the_line():
             content @ world + each + wobble * rng.normal(size=(10, 12)) + 9 * rng.normal(size=12)
             for each in (voice, voice if own else rng.normal(size=(10, 12)))
         )
-        return AlignedPair(*sayings, content, np.ones(10), np.zeros(10))
+        return AlignedPair(np.arange(10), *sayings, content, np.ones(10), np.zeros(10))
 
     space = timbre_space(*([pair(own) for _ in range(300)] for own in (True, False)))
-    scores = (
-        [
-            space.likeness(m.own @ space.metric, m.call @ space.metric, m.content, m.weights)
-            for m in met
-        ]
-        for met in ([pair(own) for _ in range(100)] for own in (True, False))
-    )
+
+    def likeness(met):
+        sayings = space.departures(np.stack([met.own, met.call]) @ space.metric, met.content)
+        return compare_timbre(sayings, met.weights)["timbre"]
+
+    scores = ([likeness(pair(own)) for _ in range(100)] for own in (True, False))
     assert eer(*map(np.array, scores)) < 0.02

@@ -17,6 +17,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from sayso.backend.whitening import Whitener
 from sayso.units import Floats
 
 SIZE = 64  # members at most
@@ -33,12 +34,12 @@ MOST_KEPT = 64  # samples without their twins
 CHANCE_SHARE = 0.003  # that each member removes, however unlike it is
 AMPLE_SHARE = 0.25  # beyond chance: what about twenty callers of one site remove
 
-Vectors: TypeAlias = Mapping[str, Floats]  # one caller's unit vectors, by the name of their space
+Vectors: TypeAlias = Mapping[str, Floats]  # what one caller gives, by the name of its space
 
 
 @dataclass(frozen=True)
 class Sample:
-    """The members' unit vectors in one space."""
+    """What the members give in one space, oldest first. To be compared here, it is unit vectors."""
 
     members: Mapping[Hashable, Floats] = field(default_factory=dict)
     _without: dict[bytes, "Sample"] = field(default_factory=dict, compare=False)
@@ -75,21 +76,17 @@ class Sample:
     def _compare(self, voiceprint: Floats, call: Floats) -> tuple[float, float]:
         if not self.members:
             return float(voiceprint @ call), 1.0
-        own, other = self._basis @ voiceprint, self._basis @ call
-        removed = float(own @ own)
-        cosine = (voiceprint @ call - own @ other) / np.sqrt((1 - removed) * (1 - other @ other))
+        cosine, removed = self._whitener.compare(voiceprint, call)
         known = (removed - CHANCE_SHARE * len(self)) / AMPLE_SHARE
-        return float(cosine), min(max(1 - known, 0.0), 1.0)
+        return cosine, min(max(1 - known, 0.0), 1.0)
 
     @cached_property
     def _vectors(self) -> Floats:
         return np.stack(list(self.members.values())).astype(float)
 
     @cached_property
-    def _basis(self) -> Floats:
-        """(members, size) B, with I - BᵀB = (I + XᵀX / variance)⁻¹ for the members X (Woodbury)."""
-        gram, _ = ridged_gram(self._vectors)
-        return np.linalg.solve(np.linalg.cholesky(gram), self._vectors)
+    def _whitener(self) -> Whitener:
+        return Whitener.of(self._vectors, variance(self._vectors))
 
 
 @dataclass(frozen=True)
@@ -112,6 +109,11 @@ class Cohort:
     def __getitem__(self, space: str) -> Sample:
         return self.samples.get(space, _EMPTY)
 
+    def of_scorer(self, scorer: str) -> "Cohort":
+        """Its spaces alone, which are named "SCORER.SPACE" here and "SPACE" there."""
+        named = ((space.partition("."), sample) for space, sample in self.samples.items())
+        return Cohort({space: sample for (name, _, space), sample in named if name == scorer})
+
     def without(self, *keys: Hashable) -> "Cohort":
         """For judging a caller who may be a member."""
         if not any(key in sample.members for key in keys for sample in self.samples.values()):
@@ -131,11 +133,10 @@ _EMPTY = Sample()
 NO_COHORT = Cohort()
 
 
-def ridged_gram(vectors: Floats) -> tuple[Floats, float]:
-    """The Gram matrix of unit vectors plus a ridge, and that ridge: their variance."""
-    gram, count = vectors @ vectors.T, len(vectors)
-    variance = max(1 - (gram.sum() - count) / max(count * (count - 1), 1), LEAST_VARIANCE)
-    return gram + variance * np.eye(count), variance
+def variance(vectors: Floats) -> float:
+    """Of unit vectors about their mean: 1 less the mean cosine of each two."""
+    total, count = vectors.sum(axis=0), len(vectors)
+    return max(1 - float(total @ total - count) / max(count * (count - 1), 1), LEAST_VARIANCE)
 
 
 def scatter(number: Any) -> Any:

@@ -4,7 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from sayso.backend.cohort import ENOUGH, SIZE, Sample, ridged_gram
+from sayso.backend.cohort import ENOUGH, SIZE, Sample, variance
+from sayso.backend.whitening import Whitener
 
 # So that a cohort of chosen voices can do little harm.
 LEAST_GAIN, MOST_GAIN = 0.8, 1.15
@@ -28,8 +29,8 @@ def _spread(data: bytes, count: int) -> float:
     With P the inverse of the ridged Gram matrix, the inverse of a pair's block of P is that pair's
     own ridged Gram matrix after the whitening (its Schur complement).
     """
-    gram, ridge = ridged_gram(np.frombuffer(data, np.float32).reshape(count, -1).astype(float))
-    inverse = np.linalg.inv(gram)
+    members = np.frombuffer(data, np.float32).reshape(count, -1).astype(float)
+    inverse = Whitener.of(members, ridge := variance(members)).inverse
     i, j = np.triu_indices(count, 1)
     first, second, shared = inverse[i, i], inverse[j, j], inverse[i, j]
     ridged = ridge * (first * second - shared**2)

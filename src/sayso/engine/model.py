@@ -74,8 +74,7 @@ class Model:
         measures: Measures = {}
         for name, scorer in self.scorers.items():
             template, features = voiceprint.templates[name].current, call[name]
-            found = scorer.compare(template, features, prompt)
-            found |= scorer.normalise(template, features, cohort, name)
+            found = scorer.compare(template, features, prompt, cohort.of_scorer(name))
             measures |= {f"{name}.{measure}": value for measure, value in found.items()}
         return measures
 
@@ -84,6 +83,7 @@ class Model:
         return {
             f"{name}.{space}": vector
             for name in self.cohort_scorers
+            if name in voiceprint.templates  # free speech has none of words
             for space, vector in self.scorers[name]
             .vectors(voiceprint.templates[name].enrolled)
             .items()

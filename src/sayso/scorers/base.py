@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Generic, TypeAlias, TypeVar, get_args
 
 from sayso.archive import pack
 from sayso.audio import Utterance, vad
-from sayso.backend.cohort import Cohort
+from sayso.backend.cohort import NO_COHORT, Cohort
 from sayso.units import Floats, Seconds
 from sayso.words.password import Password, Take
 
@@ -35,6 +35,7 @@ class Role(Enum):
     WORD_FAULT = auto()  # how unlike they are
     CONDITION = auto()  # nothing by itself, but how far the others can be trusted
     INFLATION = auto()  # how far something besides the voice makes any caller seem alike
+    WORD_INFLATION = auto()  # the same, for the text-dependent measures alone
 
 
 @dataclass(frozen=True)
@@ -78,19 +79,20 @@ class Scorer(ABC, Generic[Features, Template, Summary]):
         """The template that `enroll` gave, moved towards the learned takes, oldest first."""
 
     @abstractmethod
-    def compare(self, template: Template, call: Features, prompt: str = "") -> Measures:
-        """Measure a call that should hold the digits of `prompt`, or else the pass-phrase."""
+    def compare(
+        self, template: Template, call: Features, prompt: str = "", cohort: Cohort = NO_COHORT
+    ) -> Measures:
+        """Measure a call that should hold the digits of `prompt`, or else the pass-phrase.
+
+        `cohort` holds what other callers gave as this scorer's `vectors`.
+        """
 
     def spans(self, template: Template, call: Features, prompt: str = "") -> Spans:
         """When each word starts and ends; nothing if this scorer cannot tell."""
         return ()
 
     def vectors(self, template: Template) -> dict[str, Floats]:
-        """What a caller gives to the cohort: unit vectors, by the name of their space."""
-        return {}
-
-    def normalise(self, template: Template, call: Features, cohort: Cohort, name: str) -> Measures:
-        """More measures, against the other callers' `vectors`, which are in "NAME.SPACE"."""
+        """What a caller gives to the cohort, by the name of its space."""
         return {}
 
     @cached_property

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from sayso.audio import Utterance
+from sayso.backend.cohort import NO_COHORT, Cohort
 from sayso.hmm.adaptation import ClientPosterior, incremental_means, map_means
 from sayso.hmm.gaussians import Gaussians, Statistics
 from sayso.hmm.isvc import Gamma, compensate, optimal_distance
@@ -92,7 +93,9 @@ class CepstralScorer(Scorer[Frames, WordModels, CallStatistics], Aligner, kind="
         moved = replace(words, gaussians=Gaussians(means, words.gaussians.variances), counts=counts)
         return replace(enrolled, words=moved)
 
-    def compare(self, template: WordModels, call: Frames, prompt: str = "") -> Measures:
+    def compare(
+        self, template: WordModels, call: Frames, prompt: str = "", cohort: Cohort = NO_COHORT
+    ) -> Measures:
         check, alignment = check_words(template.words, call.track, prompt)
         llr = self._score(template, call, alignment, prompt)
         return {"llr": llr, "lexicon": float(bool(template.world)), **check.measures}

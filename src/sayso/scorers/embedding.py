@@ -9,7 +9,7 @@ import numpy as np
 from sayso.audio import Audio, Utterance
 from sayso.audio.filterbank import kaldi_log_mel, log_mel, without_pauses
 from sayso.audio.spectrum import RATE
-from sayso.backend.cohort import ENOUGH, Cohort
+from sayso.backend.cohort import ENOUGH, NO_COHORT, Cohort
 from sayso.scorers.base import Measures, Role, Scorer
 from sayso.scorers.graph import Graph
 from sayso.units import Floats
@@ -85,23 +85,24 @@ class EmbeddingScorer(Scorer[CallEmbeddings, Embeddings, Embeddings], kind="embe
             total(*(each.narrow for each in everything)), total(*(each.wide for each in everything))
         )
 
-    def compare(self, template: Embeddings, call: CallEmbeddings, prompt: str = "") -> Measures:
-        own, other = self._pair(template, call, _both_wide(template, call))
-        return {"cosine": float(own @ other)}
-
-    def vectors(self, template: Embeddings) -> dict[str, Floats]:
-        return {band: unit(total) for band, total in vars(template).items() if total is not None}
-
-    def normalise(
-        self, template: Embeddings, call: CallEmbeddings, cohort: Cohort, name: str
+    def compare(
+        self,
+        template: Embeddings,
+        call: CallEmbeddings,
+        prompt: str = "",
+        cohort: Cohort = NO_COHORT,
     ) -> Measures:
-        """In the wide band only if the cohort has it too, since the bands are whitened apart."""
-        narrow, wide = cohort[f"{name}.narrow"], cohort[f"{name}.wide"]
-        is_wide = _both_wide(template, call) and len(wide) >= min(ENOUGH, len(narrow))
+        """Whitened in the wide band only if the cohort has it too: the bands are whitened apart."""
+        narrow, wide, both_wide = cohort["narrow"], cohort["wide"], _both_wide(template, call)
+        own, other = self._pair(template, call, both_wide)
+        is_wide = both_wide and len(wide) >= min(ENOUGH, len(narrow))
         sample = wide if is_wide else narrow
         whitened, doubt = sample.compare(*self._pair(template, call, is_wide))
         ready = min(max(2 * len(sample) / ENOUGH - 1, 0.0), 1.0)
-        return {"whitened": whitened, "doubt": doubt, "ready": ready}
+        return {"cosine": float(own @ other), "whitened": whitened, "doubt": doubt, "ready": ready}
+
+    def vectors(self, template: Embeddings) -> dict[str, Floats]:
+        return {band: unit(total) for band, total in vars(template).items() if total is not None}
 
     def extract_embedding(self, utterance: Utterance, wide: bool = False) -> Floats:
         """The network's own output, at length one."""

@@ -8,13 +8,15 @@ from typing import ClassVar
 import numpy as np
 
 from sayso.audio import Utterance
+from sayso.backend.cohort import NO_COHORT, Cohort
 from sayso.hmm.adaptation import incremental_means
 from sayso.hmm.gaussians import Gaussians, Statistics
 from sayso.scorers.aligner import Aligner
 from sayso.scorers.base import Measures, Role, Scorer, Spans
 from sayso.scorers.cepstral import WORD_CHECK_ROLES
+from sayso.scorers.neighbours import as_member, as_said_by, with_same_words
 from sayso.scorers.phonetic_front_end import FrameFeatures, PhoneticFrontEnd
-from sayso.scorers.timbre import TimbreSpace, state_weights
+from sayso.scorers.timbre import TimbreSpace, centred, compare_timbre, state_weights
 from sayso.scorers.world import WorldModel
 from sayso.units import Floats, Ints
 from sayso.words.alignment import SILENCE, Alignment, Track
@@ -29,6 +31,8 @@ STRETCH = 4  # states: about a short syllable
 UNALIGNED = {
     "llr": FRAME_FLOOR,
     "timbre": -1.0,
+    "whitened": -1.0,
+    "doubt": 1.0,
     "phones": -3.0,
     "worst_phones": -3.0,
     "unexplained": 1.0,
@@ -70,6 +74,7 @@ class StateStatistics:
 class AlignedPair:
     """A template and a call side by side, with a row for each state that the call passed."""
 
+    states: Ints  # (visits,)
     own: Floats  # (visits, spectrum)
     call: Floats  # (visits, spectrum)
     content: Floats  # (visits, bottleneck + phone states): what both are saying
@@ -88,7 +93,8 @@ class PhoneticScorer(
     timbre: TimbreSpace | None = None  # None if training met no repeated words
 
     roles: ClassVar = {
-        **dict.fromkeys(["llr", "timbre"], Role.TEXT_DEPENDENT),
+        **dict.fromkeys(["llr", "whitened"], Role.TEXT_DEPENDENT),
+        "doubt": Role.WORD_INFLATION,
         **dict.fromkeys(["phones", "worst_phones"], Role.WORDS),
         **dict.fromkeys(["unexplained", "dip", "confusion", *WORST_FAULTS], Role.WORD_FAULT),
         **WORD_CHECK_ROLES,
@@ -136,15 +142,18 @@ class PhoneticScorer(
         return PhoneticTemplate(words, Gaussians(moved, cepstra.variances), spectra)
 
     def compare(
-        self, template: PhoneticTemplate, call: FrameFeatures, prompt: str = ""
+        self,
+        template: PhoneticTemplate,
+        call: FrameFeatures,
+        prompt: str = "",
+        cohort: Cohort = NO_COHORT,
     ) -> Measures:
         words, features = template.words, call.track.features
         emissions = words.gaussians.emissions(features)
         check, alignment = check_words(words, call.track, prompt, emissions)
         if alignment is None or (alignment.states == SILENCE).all():
             return check.measures | UNALIGNED
-        pair, space = self.pair(template, call, alignment), self.timbre
-        timbre = space.likeness(pair.own, pair.call, pair.content, pair.weights) if space else 0.0
+        pair = self.pair(template, call, alignment)
         spare = call.track.speech & (alignment.states == SILENCE)
         llr, dip = _log_ratios(template, call, alignment)
         emissions /= features.shape[1]
@@ -154,7 +163,7 @@ class PhoneticScorer(
             confused = confusion(words, emissions + cepstral, alignment, prompt)
         return check.measures | {
             "llr": llr,
-            "timbre": timbre,
+            **self._compare_timbre(words, pair, cohort),
             "phones": float(pair.agreement.mean()),
             "worst_phones": worst_stretch(pair.agreement, STRETCH),
             "unexplained": int(spare.sum()) / max(int(call.track.speech.sum()), 1),
@@ -162,6 +171,13 @@ class PhoneticScorer(
             "confusion": confused,
             **word_faults(words, emissions, alignment),
         }
+
+    def vectors(self, template: PhoneticTemplate) -> dict[str, Floats]:
+        if not self.timbre:
+            return {}
+        sounds, frames = template.words.gaussians.means, template.words.counts
+        departures = self.timbre.departures(template.spectra, self._content(sounds))
+        return as_member(sounds, frames, centred(departures, state_weights(frames)))
 
     def spans(self, template: PhoneticTemplate, call: FrameFeatures, prompt: str = "") -> Spans:
         return template.words.spans(call.track, prompt)
@@ -183,14 +199,27 @@ class PhoneticScorer(
         features = np.concatenate([call.track.features, call.spectra], axis=1)
         said = StateStatistics.of(features, alignment.states)
         bottleneck = np.stack([template.words.gaussians.means[said.states], said.means[:, :size]])
-        phones = self.front_end.phones(bottleneck)
+        content = self._content(bottleneck)
         return AlignedPair(
+            said.states,
             template.spectra[said.states],
             said.means[:, size:],
-            np.concatenate([bottleneck, phones], axis=2).mean(axis=0),
+            content.mean(axis=0),
             state_weights(template.words.counts[said.states], said.counts),
-            np.log(np.einsum("sn,sn->s", *phones) + 1e-6),
+            np.log(np.einsum("sn,sn->s", *content[..., size:]) + 1e-6),
         )
+
+    def _content(self, bottleneck: Floats) -> Floats:
+        return np.concatenate([bottleneck, self.front_end.phones(bottleneck)], axis=-1)
+
+    def _compare_timbre(self, words: Words, pair: AlignedPair, cohort: Cohort) -> Measures:
+        if not self.timbre:
+            return dict.fromkeys(["timbre", "whitened", "doubt"], 0.0)
+        sayings = self.timbre.departures(np.stack([pair.own, pair.call]), pair.content)
+        sounds, variances = words.gaussians.means, words.gaussians.variances.mean(axis=0)
+        if members := with_same_words(cohort, sounds):
+            sayings = np.concatenate([sayings, as_said_by(members, sounds[pair.states], variances)])
+        return compare_timbre(sayings, pair.weights)
 
 
 def _log_ratios(

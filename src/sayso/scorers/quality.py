@@ -10,6 +10,7 @@ import numpy as np
 
 from sayso.audio import Utterance
 from sayso.audio.filterbank import without_pauses
+from sayso.backend.cohort import NO_COHORT, Cohort
 from sayso.scorers.base import Measures, Role, Scorer
 from sayso.units import Decibels, Floats, Seconds
 from sayso.words.password import Password, Take
@@ -62,7 +63,13 @@ class QualityScorer(Scorer[CallQuality, EnrolmentQuality, Floats], kind="quality
     def adapt(self, enrolled: EnrolmentQuality, learned: Sequence[Floats]) -> EnrolmentQuality:
         return replace(enrolled, floors=np.stack([*enrolled.floors, *learned]))
 
-    def compare(self, template: EnrolmentQuality, call: CallQuality, prompt: str = "") -> Measures:
+    def compare(
+        self,
+        template: EnrolmentQuality,
+        call: CallQuality,
+        prompt: str = "",
+        cohort: Cohort = NO_COHORT,
+    ) -> Measures:
         noise, learned = (call.noise + template.noise) / 2, len(template.floors) - 1
         shares = np.array([template.enrolled] + [1] * learned) / (template.enrolled + learned)
         gaps = template.floors[:, 0] - call.floor[0]

@@ -14,7 +14,8 @@ from sayso.units import Bools, Floats
 
 WORDS = "words"
 TEXT_INDEPENDENT, TEXT_DEPENDENT = "text_independent", "text_dependent"
-HALF_TRUST = -2.0  # the LLR of the words at which the text-dependent measures count half
+HALF_TRUST = -1.0  # the LLR of the words at which the text-dependent measures count half
+TRUST_SLOPE = 4.0  # so that they count in full for any words that pass
 
 LEAST_TRIALS = 20  # of each kind; with fewer, the weights stay as they were
 # The pull of zero on each standardised term, over the number of speakers seen. It is firmer for
@@ -25,6 +26,9 @@ NEWTON_STEPS = 30
 # The speaker network does better on the corpora that it was trained on than in other languages,
 # even on speakers whom it has not met. So a fit on those corpora gives the others too little.
 AT_HOME = {Role.TEXT_INDEPENDENT: 1.0, Role.TEXT_DEPENDENT: 2.0}
+# Nats, at the least. Strangers who say words of another language share more that is not their
+# voice, so a cohort that knows the words is worth more there than such a fit can find.
+WORDS_KNOWN = 2.2
 
 
 def blank_fusions() -> dict[TaskKind, Fusion]:
@@ -47,6 +51,7 @@ def fit_fusions(trials: Trials, model: Model, at_home: bool = False) -> dict[Tas
     if voice:
         independent = fit(free, fit.voice_terms(voice), free.same_voice, earlier[TEXT_INDEPENDENT])
     terms = fit.voice_terms([*model.measures_in(Role.TEXT_DEPENDENT), *(voice or words[:1])])
+    terms += model.measures_in(Role.WORD_INFLATION)
     dependent = fit(said, terms, said.same_voice, earlier[TEXT_DEPENDENT])
     if at_home and voice and dependent is not earlier[TEXT_DEPENDENT]:
         dependent = _rebalanced(dependent, said, model)
@@ -74,6 +79,9 @@ def _rebalanced(weights: Weights, trials: Trials, model: Model) -> Weights:
     blended = Trials(trials.columns | {"blend": weigh(shares, trials.columns)})
     found = Fitter(model)(blended, [*offsets, "blend"], trials.same_voice, {})
     slope = found.pop("blend", 0.0)
+    for doubt in model.measures_in(Role.WORD_INFLATION):
+        more = max(WORDS_KNOWN + found.get(doubt, 0.0), 0.0)
+        found |= {doubt: found.get(doubt, 0.0) - more, BIAS: found.get(BIAS, 0.0) + more}
     return found | {term: slope * weight for term, weight in shares.items()}
 
 
@@ -84,7 +92,7 @@ def _password_fusion(text: Weights, independent: Weights, dependent: Weights) ->
         TEXT: {WORDS: 1.0},
         TEXT_INDEPENDENT: independent,
         TEXT_DEPENDENT: dependent,
-        TRUST: {WORDS: 2.0, BIAS: -2 * HALF_TRUST},
+        TRUST: {WORDS: TRUST_SLOPE, BIAS: -TRUST_SLOPE * HALF_TRUST},
         SPEAKER: {
             TEXT_INDEPENDENT: 1.0,
             f"{TRUST}*{TEXT_DEPENDENT}": 1.0,
@@ -100,7 +108,7 @@ class Fitter:
     def __init__(self, model: Model) -> None:
         self._conditions = model.measures_in(Role.CONDITION)
         self._inflations = model.measures_in(Role.INFLATION)
-        self._negative = model.measures_in(Role.WORD_FAULT, Role.INFLATION)
+        self._negative = model.measures_in(Role.WORD_FAULT, Role.INFLATION, Role.WORD_INFLATION)
 
     def voice_terms(self, likenesses: Sequence[str]) -> list[str]:
         """Each condition may shift the score, and change the worth of each likeness."""

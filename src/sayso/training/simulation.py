@@ -19,6 +19,7 @@ VICTIMS = 8  # of each call, at most
 LEARNED_SHARE = 0.25  # of the owners have learnt the calls that they can spare
 MOST_LEARNED = 5
 PARTLY_RIGHT_SHARE = 0.5  # of the wrong phrases of several words
+OWN_PHRASES_SHARE = 0.4  # of the sites with pass-phrases have no one phrase for all
 SHARED_BUZZ_SHARE = 0.4  # of the lines that a whole site shares
 
 
@@ -43,6 +44,8 @@ class _Simulator:
             tests += [(speaker, saying) for saying in sayings[-TESTS:]]
         for speaker, saying in tests:
             self._test(speaker, saying)
+        if self._plan.task == "phrase" and self._rng.random() < OWN_PHRASES_SHARE:
+            self._site.neighbours.extend(filter(None, map(self._neighbour, self._owners)))
         return self._site
 
     def _password(self) -> Password:
@@ -91,6 +94,18 @@ class _Simulator:
         self._site.owners.append(Owner(speaker.name, password, takes, learned))
         return sayings[count + len(learned) :]
 
+    def _neighbour(self, speaker: Speaker) -> Owner | None:
+        """An enrolment of as many other words, if the speaker said any."""
+        if not (others := self._other_texts(speaker)):
+            return None
+        texts, line = self._rng.permutation(others)[: len(self._plan.words)], self._line((15, 40))
+        sayings = zip(*(speaker.sayings[text][:TAKES] for text in texts), strict=False)
+        takes = [Take(self._say([word.samples for word in words], line)) for words in sayings]
+        return Owner(speaker.name, Password(), takes)
+
+    def _other_texts(self, speaker: Speaker) -> list[str]:
+        return [text for text in speaker.sayings if text and text not in self._plan.words]
+
     def _test(self, speaker: Speaker, saying: list[Ints]) -> None:
         """One call against the speaker's own enrolment and others', and wrong words too."""
         call, task, name = self._call(saying), self._plan.task, speaker.name
@@ -107,7 +122,7 @@ class _Simulator:
             trials += [
                 Trial(task, own, number, name, *other) for other in self._others(call.digits)
             ]
-        elif others := [text for text in speaker.sayings if text and text not in self._plan.words]:
+        elif others := self._other_texts(speaker):
             texts = self._rng.choice(others, len(saying))
             wrong, left_out = [speaker.sayings[text][-1].samples for text in texts], False
             if len(saying) > 1 and self._rng.random() < PARTLY_RIGHT_SHARE:

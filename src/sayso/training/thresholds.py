@@ -27,6 +27,8 @@ HOME_MARGINS = 0.5, 1.0
 TAIL = 0.97  # the quantile of impostors' scores that is made the same in every condition
 RIDGE = 0.3  # on each offset, so that a condition with few trials keeps the one that it had
 REWEIGHTINGS = 40
+# Nats. A trial's learned takes are all the owner's, but a real profile can learn a stranger's.
+ALLOWANCES = {"quality.learned": 1.25}
 
 
 def level_impostors(trials: Trials, model: Model, earlier: Backend) -> Backend:
@@ -36,15 +38,17 @@ def level_impostors(trials: Trials, model: Model, earlier: Backend) -> Backend:
     conditions than in others: on a shared line, say, or with no cohort.
     """
     terms = [BIAS, *model.measures_in(Role.CONDITION, Role.INFLATION)]
+    allowances = np.array([ALLOWANCES.get(name, 0.0) for name in terms])
     fusions = dict(model.backend.fusions)
     for kinds in ("phrase", "digits"), ("free",):
         if kinds[0] not in fusions:
             continue
         before = earlier.fusions[kinds[0]].sums[SPEAKER] if kinds[0] in earlier.fusions else {}
-        offsets = np.array([before.get(name, 0.0) for name in terms])
+        offsets = np.array([before.get(name, -ALLOWANCES.get(name, 0.0)) for name in terms])
         if groups := [group for kind in kinds for group in _impostors(trials, model.backend, kind)]:
             design = np.concatenate([group.design(terms) for group in groups])
-            scores = np.concatenate([group[SPEAKER] for group in groups]) + design @ offsets
+            scores = np.concatenate([group[SPEAKER] for group in groups])
+            scores += design @ (offsets + allowances)
             tail = design @ (slopes := quantile_regression(design, scores, TAIL))
             offsets -= slopes
             offsets[0] += np.median(tail)

@@ -10,7 +10,7 @@ from sayso.errors import UnusableAudio
 from sayso.parallel import Pool
 from sayso.progress import track
 from sayso.scorers.phonetic import AlignedPair, PhoneticScorer
-from sayso.scorers.timbre import TimbreSpace, centred
+from sayso.scorers.timbre import TimbreSpace, weighted
 from sayso.training.plans import TrialPlan, plan_trials
 from sayso.training.simulation import simulate
 from sayso.training.speakers import Speaker
@@ -20,6 +20,7 @@ from sayso.words.password import Take
 
 MOST_SIMULATIONS = 60
 IMPOSTOR_SHARE = 0.4  # of their many trials is plenty
+SIZE = 48  # directions are kept, of most worth
 REGULARISATION = 0.1  # of an owner's mean variance, added in every direction
 
 
@@ -42,25 +43,20 @@ def timbre_space(owners: Sequence[AlignedPair], impostors: Sequence[AlignedPair]
     within, between = _spread(owners), _spread(impostors)
     ridge = REGULARISATION * np.trace(within) / len(within) * np.eye(len(within))
     worths, axes = np.linalg.eigh(np.linalg.inv(within + ridge) - np.linalg.inv(between + ridge))
-    metric = axes * np.sqrt(np.maximum(worths, 0))
+    metric = (axes * np.sqrt(np.maximum(worths, 0)))[:, -SIZE:]
 
     everyone = [*owners, *impostors]
-    content = np.concatenate([_rows(m.content, m) for m in everyone])
-    spectra = np.concatenate([_rows((m.own + m.call) / 2, m) for m in everyone])
+    content = np.concatenate([weighted(m.content, m.weights) for m in everyone])
+    spectra = np.concatenate([weighted((m.own + m.call) / 2, m.weights) for m in everyone])
     gram = (content.T @ content).astype(float) + np.eye(content.shape[1])
     world = np.linalg.solve(gram, content.T @ spectra) @ metric
     return TimbreSpace(metric.astype(np.float32), world.astype(np.float32))
 
 
 def _spread(pairs: Sequence[AlignedPair]) -> Floats:
-    differences = np.concatenate([_rows(m.call - m.own, m) for m in pairs])
+    differences = np.concatenate([weighted(m.call - m.own, m.weights) for m in pairs])
     spread: Floats = differences.T @ differences / sum(float(m.weights.sum()) for m in pairs)
     return spread.astype(float)
-
-
-def _rows(values: Floats, pair: AlignedPair) -> Floats:
-    """Scaled so that plain least squares on them is weighted least squares on the states."""
-    return centred(values, pair.weights) * np.sqrt(pair.weights)[:, None]
 
 
 def _align(

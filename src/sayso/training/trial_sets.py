@@ -28,10 +28,11 @@ class Trial:
 
 @dataclass(frozen=True)
 class TrialSet:
-    """One site. The owners are each other's cohort."""
+    """One site. The owners are each other's cohort, or else the `neighbours` are."""
 
     corpus: str
     lines: str  # what kind they are
     owners: list[Owner] = field(default_factory=list)
     calls: list[Audio] = field(default_factory=list)
     trials: list[Trial] = field(default_factory=list)
+    neighbours: list[Owner] = field(default_factory=list)  # owners again, with other pass-phrases

@@ -87,8 +87,12 @@ def _measure(shared: tuple[Model, Sequence[Floats]], site: TrialPlan | TrialSet)
     model, noises = shared
     if isinstance(site, TrialPlan):
         site = simulate(site, noises)
-    voiceprints = {owner.name: made for owner in site.owners if (made := _enrol(model, owner))}
-    cohort = Cohort.of({name: model.vectors(each) for name, each in voiceprints.items()})
+    voiceprints, neighbours = (
+        {owner.name: made for owner in some if (made := _enrol(model, owner))}
+        for some in (site.owners, site.neighbours)
+    )
+    members = neighbours or voiceprints
+    cohort = Cohort.of({name: model.vectors(each) for name, each in members.items()})
     calls = [_extract(model, call) for call in site.calls]
     rng, rows = np.random.default_rng(len(site.trials)), []
     for trial in site.trials:

@@ -135,7 +135,7 @@ class Site:
         for name, records in cached.items():
             voiceprint = Voiceprint(cached_templates(model, records))
             with suppress(*UNUSABLE):
-                if len(voiceprint.templates) < len(model.scorers):
+                if seed_model(model).scorers.keys() - voiceprint.templates.keys():
                     voiceprint = renew_voiceprint(self._store, name, self._model)
                 callers[name] = self._model.vectors(voiceprint)
         seeds = self._seeds() if SEEDS in self._versions and len(callers) <= cohort.ENOUGH else ()
