@@ -19,7 +19,7 @@ from measure import print_table
 from open_set import CallSet, Scored, nobody
 
 from sayso.engine.catalog import load_model
-from sayso.engine.encoder import steepened, with_encoder
+from sayso.engine.encoder import with_encoder
 from sayso.engine.encoder_files import read_encoder
 from sayso.engine.model import Model
 from sayso.evaluation.tables import read_table
@@ -143,7 +143,7 @@ def eer_rows(results: dict[str, Results], systems: list[str]) -> Iterator[list[s
 def decision_rows(results: dict[str, Results], system: str, model: Model) -> Iterator[list[str]]:
     """Every call of `sessions` has other words, so it has no decisions to count."""
     rates = {
-        name: decision_rates(each.systems[system], model, mark_of(model, name, system, 0.001))
+        name: decision_rates(each.systems[system], model)
         for name, each in results.items()
         if not name.startswith("sessions")
     }
@@ -156,15 +156,9 @@ def decision_rows(results: dict[str, Results], system: str, model: Model) -> Ite
         yield [name, *(f"{100 * rate:.2f}" for rate in row)]
 
 
-def mark_of(model: Model, name: str, system: str, level: float) -> float:
-    """The six speakers of digits-en are too few for an encoder to count."""
-    ready = system == ENCODER and not name.startswith("digits-en")
-    return steepened(model.backend.thresholds["speaker"].at(level), model.backend, ready)
-
-
-def decision_rates(found: Scored, model: Model, strict_mark: float) -> list[float]:
+def decision_rates(found: Scored, model: Model) -> list[float]:
     own, impostor, wrong = (found.labels == n for n in ("target", "impostor", "wrong-text"))
-    strict = found.accepted & (found.speaker >= strict_mark)
+    strict = found.accepted & (found.speaker >= model.backend.thresholds["speaker"].at(0.001))
     rates = [
         np.mean(found.text[own] < model.backend.thresholds["text"].standard),
         np.mean(np.isnan(found.speaker[own])),
@@ -199,7 +193,7 @@ def left_out_rows(results: dict[str, Results], model: Model) -> Iterator[list[st
             if fmean(accepted(n, BUILT_IN, threshold.standard + margin) for n in others) <= AIM
         )
     for system, level in product(results[names[0]].systems, (0.01, 0.001)):
-        marks = {n: mark_of(model, n, system, level) + margins[n.split("-")[1]] for n in names}
+        marks = {n: threshold.at(level) + margins[n.split("-")[1]] for n in names}
         rates = [accepted(name, system, mark) for name, mark in marks.items()]
         yield [system, f"{100 * level:g}%", f"{100 * fmean(rates):.2f}", f"{100 * max(rates):.2f}"]
 

@@ -7,7 +7,7 @@ from sayso.backend.backend import SPEAKER, Backend, Scores, TaskKind
 from sayso.backend.cohort import NO_COHORT, Cohort
 from sayso.backend.spread import gain
 from sayso.backend.thresholds import STANDARD, Security
-from sayso.engine.encoder import ENCODER, NETWORK, READY, steepened
+from sayso.engine.encoder import ENCODER, NETWORK, READY
 from sayso.engine.model import Model, Observation, Voiceprint
 from sayso.policy.conversation import allowance
 from sayso.policy.decision import Verdict, add_evidence, decide, is_borderline
@@ -62,8 +62,6 @@ def judge(
     if task.first:
         scores = add_evidence(task.first, scores)
     marks = backend.pass_marks(task.kind, task.security)
-    if task.kind != "free" and READY in measures:
-        marks[SPEAKER] = steepened(marks[SPEAKER], backend, measures[READY])
     found = Judgement(measures, scores, marks, decide(scores, marks))
 
     if not task.learn or task.first or not found.verdict.accepted:
