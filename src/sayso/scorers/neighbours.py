@@ -40,20 +40,21 @@ def with_same_words(cohort: Cohort, sounds: Floats) -> list[Floats]:
 
 def as_said_by(members: list[Floats], sounds: Floats, variances: Floats) -> Floats:
     """(members, states, size): departures for `sounds`, from each member's nearest states."""
-    width = sounds.shape[1]
-    tables = np.zeros((len(members), *max(member.shape for member in members)), np.float32)
-    tables[:, :, width] = -np.inf
-    for table, member in zip(tables, members, strict=True):
-        table[: len(member)] = member
-    theirs, log_frames, departures = np.split(tables, [width, width + 1], axis=2)
+    width, (longest, columns) = sounds.shape[1], max(member.shape for member in members)
+    table = np.zeros((longest, len(members), columns), np.float32)
+    table[:, :, width] = -np.inf
+    for number, member in enumerate(members):
+        table[: len(member), number] = member
+    theirs, log_frames, _ = np.split(table.reshape(-1, columns), [width, width + 1], axis=1)
 
     # The caller's own part of each squared distance is the same for all, and so is left out.
-    precisions = (1 / (variances * width * REACH)).astype(np.float32)
-    nearness = theirs @ (2 * sounds * precisions).T.astype(np.float32)
+    precisions = 1 / (variances * width * REACH)
+    nearness = theirs @ (2 * sounds * precisions).T
     nearness += log_frames - (theirs * theirs) @ precisions[:, None]
-    nearness -= nearness.max(axis=1, keepdims=True)
-    shares = np.exp(nearness, out=nearness).transpose(0, 2, 1)
-    said: Floats = shares @ departures / shares.sum(axis=2, keepdims=True)
+    nearness = nearness.reshape(longest, len(members), -1)
+    shares = np.exp(nearness - nearness.max(axis=0))
+    totals = shares.transpose(1, 2, 0) @ table[:, :, width + 1 :].transpose(1, 0, 2)
+    said: Floats = totals / shares.sum(axis=0)[:, :, None]
     return said
 
 
