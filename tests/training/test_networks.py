@@ -58,3 +58,18 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(torch, tmp_path, mon
     (resumed_steps, resumed), (_, unbroken) = train("broken"), train("whole")
     assert resumed_steps == 6
     assert torch.equal(resumed, unbroken)
+
+
+@pytest.mark.parametrize("shape", [(8, 30), (30, 8)])
+def test_muon_steps_as_pytorchs_own_does(torch, shape):
+    from sayso.training.networks.muon import Muon
+
+    ours, theirs = (torch.ones(shape, requires_grad=True) for _ in range(2))
+    reference = torch.optim.Muon([theirs], weight_decay=0.1, adjust_lr_fn="match_rms_adamw")
+    for optimiser in Muon([ours], weight_decay=0.1), reference:
+        torch.manual_seed(0)
+        optimiser.param_groups[0]["lr"] = 0.1
+        for _ in range(3):
+            optimiser.param_groups[0]["params"][0].grad = torch.randn(shape)
+            optimiser.step()
+    assert (ours - theirs).norm() < 0.05 * (theirs - 1).norm()

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from sayso.files import whole_file
 from sayso.training.networks.layers import TimeDelay
+from sayso.training.networks.muon import Muon
 
 PEAK_RATE = 3e-3
 WEIGHT_DECAY = 0.1
@@ -54,7 +55,7 @@ def _optimisers(module: nn.Module) -> list[torch.optim.Optimizer]:
     kernels = [part.linear.weight for part in module.modules() if isinstance(part, TimeDelay)]
     rest = [each for each in module.parameters() if all(each is not k for k in kernels)]
     return [
-        torch.optim.Muon(kernels, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+        Muon(kernels, WEIGHT_DECAY),
         torch.optim.AdamW(rest, weight_decay=WEIGHT_DECAY, fused=True),
     ]
 
