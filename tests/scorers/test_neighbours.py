@@ -68,7 +68,7 @@ def test_whitening_takes_out_what_the_sites_callers_share():
 
 def test_the_doubt_falls_only_with_many_members_who_say_the_same_words():
     own, members = voice(), [member(voice()) for _ in range(AMPLE_MEMBERS)]
-    doubts = [measures(own, own, members[:count])["doubt"] for count in (0, 5, AMPLE_MEMBERS)]
+    doubts = [measures(own, own, members[:count])["doubt"] for count in (0, 4, AMPLE_MEMBERS)]
     assert doubts == [1, 0.75, 0]
     unlike = RNG.normal(size=(PHONES, SIZE))
     assert measures(own, own, [member(unlike) for _ in range(60)])["doubt"] > 0.7

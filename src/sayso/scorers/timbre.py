@@ -13,7 +13,8 @@ STATE_VARIANCE = 0.5  # of a state's mean from one saying to the next, against t
 RIDGE = 0.1  # under that of embeddings, since a member's states are each the mean of several
 # A cohort knows a password when it has this many members, and they remove this share of the
 # voiceprint. Accounts of a few voices cannot do both.
-AMPLE_MEMBERS, AMPLE_SHARE = 20, 0.15
+AMPLE_MEMBERS, AMPLE_SHARE = 16, 0.12
+NARROWING = 2.0  # by about this much such a cohort lowers the highest cosines of strangers
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ def compare_timbre(sayings: Floats, weights: Floats) -> Measures:
     own, call, members = *vectors[:2], vectors[2:]
     whitened, removed = Whitener.of(members, RIDGE).compare(own, call)
     known = min(len(members) / AMPLE_MEMBERS, removed / AMPLE_SHARE, 1.0)
+    whitened *= 1 + (NARROWING - 1) * known  # so that one threshold serves with any cohort
     return {"timbre": float(own @ call), "whitened": whitened, "doubt": 1 - known}
 
 

@@ -26,9 +26,6 @@ NEWTON_STEPS = 30
 # The speaker network does better on the corpora that it was trained on than in other languages,
 # even on speakers whom it has not met. So a fit on those corpora gives the others too little.
 AT_HOME = {Role.TEXT_INDEPENDENT: 1.0, Role.TEXT_DEPENDENT: 2.0}
-# Nats, at the least. Strangers who say words of another language share more that is not their
-# voice, so a cohort that knows the words is worth more there than such a fit can find.
-WORDS_KNOWN = 2.2
 
 
 def blank_fusions() -> dict[TaskKind, Fusion]:
@@ -79,9 +76,6 @@ def _rebalanced(weights: Weights, trials: Trials, model: Model) -> Weights:
     blended = Trials(trials.columns | {"blend": weigh(shares, trials.columns)})
     found = Fitter(model)(blended, [*offsets, "blend"], trials.same_voice, {})
     slope = found.pop("blend", 0.0)
-    for doubt in model.measures_in(Role.WORD_INFLATION):
-        more = max(WORDS_KNOWN + found.get(doubt, 0.0), 0.0)
-        found |= {doubt: found.get(doubt, 0.0) - more, BIAS: found.get(BIAS, 0.0) + more}
     return found | {term: slope * weight for term, weight in shares.items()}
 
 

@@ -35,7 +35,7 @@ Part = TypeVar("Part")
 
 BLANK = Backend(
     blank_fusions(),
-    {SPEAKER: Threshold(0.0, agree=2.8), TEXT: Threshold(0.0, agree=-2.0)},
+    {SPEAKER: Threshold(0.0, agree=2.6), TEXT: Threshold(0.0, agree=-2.0)},
     learn_margin=LEARN_MARGIN,
 )
 

@@ -18,7 +18,7 @@ CALLS = 2400  # in all, and no more than MOST_CALLS of one speaker
 LEAST_CALLS, MOST_CALLS = 4, 40
 CALL_LENGTHS = (1.0, 2.5)  # seconds
 CLEAN_SHARE = 0.2
-REGULARISATION = 0.6  # of the mean variance, added in every direction
+REGULARISATION = 2.0  # of the mean variance, added in every direction
 PRIOR_SPEAKERS = 30  # the weight of an earlier fit against the speakers seen now
 
 
