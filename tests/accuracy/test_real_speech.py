@@ -5,6 +5,8 @@ from dataclasses import replace
 import calls
 import numpy as np
 import pytest
+from cohort import taken_from
+from open_set import CallSet
 
 from sayso import Audio
 from sayso.engine.call import Call
@@ -35,6 +37,16 @@ def test_errors_stay_within_their_bounds(lists, model, eer, refused):
     assert found.speaker.eer < eer
     assert found.decisions.impostors_accepted < 0.01
     assert found.decisions.owners_not_accepted < refused
+
+
+def test_callers_with_other_phrases_do_not_let_more_impostors_in(shared, tmp_path):
+    task, model = calls.TASKS["phrase-ar"], load_model()
+    corpus = calls.read_corpus(shared / "speech" / task.corpus)
+    calls.render(corpus, replace(task, phrases=task.phrases[1:3]), calls.same_line, tmp_path / "a")
+    site = CallSet(tmp_path / "a", model)
+    found = site.score(model, taken_from(site, other_phrase=True), every=3)
+    assert found.accepted[found.labels == "impostor"].mean() < 0.02
+    assert found.accepted[found.labels == "target"].mean() > 0.95
 
 
 def test_takes_of_other_words_are_seldom_cut_down_to_a_syllable_that_they_share(shared):

@@ -125,11 +125,13 @@ def test_without_an_encoder_the_error_gives_the_command(location, readers, tmp_p
             verifier.verify("ana", readers[0][2])
 
 
-def test_free_profiles_join_the_cohort_of_any_model(listener, location, ana):
+def test_free_profiles_join_the_cohort_of_any_model(listener, location, ana, monkeypatch):
     listener.enroll("bea", TAKES)
+    monkeypatch.setattr("sayso.verifier.site.renew_voiceprint", lambda *_: pytest.fail("rebuilt"))
     with Verifier(location, model=load_model(), key=KEY) as plain:
         for verifier in listener, plain:
             assert set(verifier.site.current()[1]["network.narrow"].members) == {ana, "bea"}
+            assert set(verifier.site.current()[1]["phonetic.states"].members) == {"bea"}
     assert [caller.name for caller in read_callers(listener.store, 10)] == ["bea"]
 
 

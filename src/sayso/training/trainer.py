@@ -13,7 +13,6 @@ from sayso.corpus import Corpus
 from sayso.engine.model import Model
 from sayso.errors import InvalidInput, needs_extra
 from sayso.parallel import Pool
-from sayso.policy.learning import LEARN_MARGIN
 from sayso.scorers.base import AnyScorer
 from sayso.scorers.cepstral import CepstralScorer
 from sayso.scorers.embedding import EmbeddingScorer
@@ -36,7 +35,7 @@ Part = TypeVar("Part")
 BLANK = Backend(
     blank_fusions(),
     {SPEAKER: Threshold(0.0, agree=2.6), TEXT: Threshold(0.0, agree=-2.0)},
-    learn_margin=LEARN_MARGIN,
+    learn_margin=1.75,
 )
 
 
