@@ -39,12 +39,22 @@ def test_errors_stay_within_their_bounds(lists, model, eer, refused):
     assert found.decisions.owners_not_accepted < refused
 
 
-def test_callers_with_other_phrases_do_not_let_more_impostors_in(shared, tmp_path):
-    task, model = calls.TASKS["phrase-ar"], load_model()
+def site_of(shared, folder, phrases, dial):
+    task = calls.TASKS["phrase-ar"]
     corpus = calls.read_corpus(shared / "speech" / task.corpus)
-    calls.render(corpus, replace(task, phrases=task.phrases[1:3]), calls.same_line, tmp_path / "a")
-    site = CallSet(tmp_path / "a", model)
-    found = site.score(model, taken_from(site, other_phrase=True), every=3)
+    calls.render(corpus, replace(task, phrases=task.phrases[phrases]), dial, folder)
+    return CallSet(folder, load_model())
+
+
+@pytest.mark.parametrize("unlike", ["phrases", "lines"])
+def test_a_cohort_that_lacks_what_impostors_share_lets_no_more_in(shared, lists, tmp_path, unlike):
+    """They say the owner's phrase on the owner's line, and the other callers do only one."""
+    if unlike == "phrases":
+        site = others = site_of(shared, tmp_path / "a", slice(1, 3), calls.same_line)
+    else:
+        site = site_of(shared, tmp_path / "a", slice(1), calls.same_line)
+        others = CallSet(lists[0].parent, load_model())
+    found = site.score(load_model(), taken_from(others, unlike == "phrases"), every=3)
     assert found.accepted[found.labels == "impostor"].mean() < 0.02
     assert found.accepted[found.labels == "target"].mean() > 0.95
 

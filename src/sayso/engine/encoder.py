@@ -24,6 +24,7 @@ BLEND_GAIN = 0.5  # nats
 # Saying the owner's words lifts a stranger's cosine, unless the cohort says them too.
 WORDS_UNKNOWN = 1.0  # nats
 # A line that both sides share lifts an encoder's cosine about half as far as the built-in one.
+# Free speech keeps the whole discount, with which its allowance for length was set.
 SHARED_LINE, LINE_SHARE = "quality.same_", 0.5
 
 READY = f"{ENCODER}.ready"  # 0 until the cohort can put the encoder on a scale
@@ -45,9 +46,11 @@ def with_encoder(model: Model, encoder: EmbeddingScorer) -> Model:
     check_takes_encoder(model)
     model = without_encoder(model)
     backend = model.backend
-    alone = _for_encoder(backend.fusions["free"])
     doubts = model.measures_in(Role.WORD_INFLATION)
-    fusions = {kind: _blended(each, alone, doubts) for kind, each in backend.fusions.items()}
+    fusions = {}
+    for kind, fusion in backend.fusions.items():
+        alone = _for_encoder(backend.fusions["free"], 1.0 if kind == "free" else LINE_SHARE)
+        fusions[kind] = _blended(fusion, alone, doubts)
     scorers = model.scorers | {ENCODER: encoder}
     return replace(model, scorers=scorers, backend=replace(backend, fusions=fusions))
 
@@ -65,14 +68,14 @@ def without_encoder(model: Model) -> Model:
     return replace(others, backend=replace(model.backend, fusions=fusions))
 
 
-def _for_encoder(free: Fusion) -> dict[str, Weights]:
+def _for_encoder(free: Fusion, line_share: float) -> dict[str, Weights]:
     """The sums of `free`, under other names, on the encoder's cosine."""
     names = {name: f"{ENCODER}_{name}" for name in free.sums}
     names[f"{NETWORK}.whitened"] = f"{ENCODER}.whitened"
     return {
         names[name]: {
             "*".join(names.get(factor, factor) for factor in term.split("*")): weight
-            * (LINE_SHARE if term.startswith(SHARED_LINE) else 1)
+            * (line_share if term.startswith(SHARED_LINE) else 1)
             for term, weight in weights.items()
         }
         for name, weights in free.sums.items()

@@ -12,7 +12,7 @@ from sayso.units import Floats
 STATE_VARIANCE = 0.5  # of a state's mean from one saying to the next, against that of one frame
 RIDGE = 0.1  # under that of embeddings, since a member's states are each the mean of several
 # A cohort knows a password when it has this many members, and they remove this share of the
-# voiceprint. Accounts of a few voices cannot do both.
+# voiceprint, which further accounts of one voice hardly raise.
 AMPLE_MEMBERS, AMPLE_SHARE = 16, 0.12
 NARROWING = 2.0  # by about this much such a cohort lowers the highest cosines of strangers
 

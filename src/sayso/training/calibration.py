@@ -19,7 +19,7 @@ from sayso.training.fusion import LEAST_TRIALS, fit_fusions
 from sayso.training.plans import TrialPlan, plan_trials
 from sayso.training.site_trials import StoredCaller, site_trials
 from sayso.training.speakers import Speaker, read_speakers
-from sayso.training.thresholds import fit_thresholds, level_impostors
+from sayso.training.thresholds import fit_thresholds, guard_households, level_impostors
 from sayso.training.trial_sets import TrialSet
 from sayso.training.trials import Trials, run_trials
 from sayso.training.voices import labelled_segments
@@ -167,7 +167,8 @@ def fit_backend(
         model, backend=replace(model.backend, fusions=fit_fusions(trials, model, at_home))
     )
     backend = level_impostors(trials, fused, model.backend)
-    return replace(model, backend=fit_thresholds(trials, backend, may_fall, at_home))
+    backend = fit_thresholds(trials, backend, may_fall, at_home)
+    return replace(model, backend=guard_households(backend, model))
 
 
 def rates(trials: Trials) -> dict[str, Rates]:

@@ -29,6 +29,8 @@ RIDGE = 0.3  # on each offset, so that a condition with few trials keeps the one
 REWEIGHTINGS = 40
 # Nats. A trial's learned takes are all the owner's, but a real profile can learn a stranger's.
 ALLOWANCES = {"quality.learned": 1.25}
+# Nats, which come to about 0 for two unlike lines.
+HOUSEHOLD: Weights = {BIAS: 0.7, "quality.same_line": -1.5, "quality.same_buzz": -1.0}
 
 
 def level_impostors(trials: Trials, model: Model, earlier: Backend) -> Backend:
@@ -87,6 +89,20 @@ def fit_thresholds(
             fusions[kind] = _shifted(fusions[kind], TEXT, {BIAS: -excess})
     new = replace(old, standard=marks[0], per_decade=marks[1] - marks[0])
     return replace(backend, fusions=fusions, thresholds=backend.thresholds | {SPEAKER: new})
+
+
+def guard_households(backend: Backend, model: Model) -> Backend:
+    """Take back, on the owner's own line, some of what a cohort with the same words has given.
+
+    In a fit's trials a shared line is the whole site's, so whitening removes it. A household's is
+    not. This comes after the thresholds, which would otherwise fall to undo it.
+    """
+    doubts, fusions = model.measures_in(Role.WORD_INFLATION), dict(backend.fusions)
+    for kind in NEAR_MISSES if doubts else ():
+        guard = {"household": HOUSEHOLD, "known": {BIAS: 1.0} | dict.fromkeys(doubts, -1.0)}
+        shifted = _shifted(fusions[kind], SPEAKER, {"known*household": 1.0})
+        fusions[kind] = replace(shifted, sums=guard | shifted.sums)
+    return replace(backend, fusions=fusions)
 
 
 def threshold_for(scores: Floats, rate: float, independent: int) -> float:
