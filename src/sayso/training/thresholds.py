@@ -21,8 +21,9 @@ LEAST_PASSING = 10  # independent trials over a threshold, for it to be read off
 # The share that may pass of calls with one word left out, or one digit wrong.
 NEAR_MISSES: dict[TaskKind, float] = {"phrase": 0.02, "digits": 0.007}
 LEAST_NEAR_MISSES = 100
-# Nats, for impostors and for near misses: both score lower in the training corpora than elsewhere.
-HOME_MARGINS = 0.5, 1.0
+# Nats, for impostors at each level and for near misses, which all score lower in the training
+# corpora than elsewhere.
+HOME_MARGINS, HOME_TEXT_MARGIN = {STANDARD: 0.5, STANDARD / 10: 0.8}, 1.0
 
 TAIL = 0.97  # the quantile of impostors' scores that is made the same in every condition
 RIDGE = 0.3  # on each offset, so that a condition with few trials keeps the one that it had
@@ -67,16 +68,18 @@ def fit_thresholds(
     Every task shares the thresholds, so the other tasks' scores are shifted to suit them.
     `at_home` says that the trials are from the corpora that the model was trained on.
     """
-    margin, text_margin = HOME_MARGINS if at_home else (0.0, 0.0)
+    margins = HOME_MARGINS if at_home else dict.fromkeys(AIMS, 0.0)
+    text_margin = HOME_TEXT_MARGIN if at_home else 0.0
     old, fusions = backend.thresholds[SPEAKER], dict(backend.fusions)
     groups = [group for kind in NEAR_MISSES for group in _impostors(trials, backend, kind)]
     marks = [old.at(level) for level in AIMS]
     if groups:
-        needed = [_mark(groups, level) + margin for level in AIMS]
+        needed = [_mark(groups, level) + margins[level] for level in AIMS]
         marks = needed if may_fall else list(map(max, marks, needed))
     if "free" in fusions and (groups := list(_impostors(trials, backend, "free"))):
         spare = min(
-            mark - _mark(groups, level) - margin for mark, level in zip(marks, AIMS, strict=True)
+            mark - _mark(groups, level) - margins[level]
+            for mark, level in zip(marks, AIMS, strict=True)
         )
         fusions["free"] = _shifted(
             fusions["free"], SPEAKER, {BIAS: spare if may_fall else min(spare, 0)}
