@@ -170,7 +170,7 @@ def decision_rates(found: Scored, model: Model) -> list[float]:
 
 
 def left_out_rows(results: dict[str, Results], model: Model) -> Iterator[list[str]]:
-    """The thresholds have one number from these sets: a margin for other languages.
+    """The thresholds have a margin for other languages, which comes from these sets.
 
     Here it is set anew for each corpus, so that the built-in model accepts AIM on the others.
     """
