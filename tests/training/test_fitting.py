@@ -25,7 +25,7 @@ from sayso.training.thresholds import (
 from sayso.training.timbre import timbre_space
 from sayso.training.trainer import BLANK
 from sayso.training.trials import Trials
-from sayso.training.wccn import wccn
+from sayso.training.wccn import REGULARISATION, wccn
 
 MODEL = replace(load_model(), backend=BLANK)
 MARKS = {"speaker": Threshold(6.0, 3.0), "text": Threshold(0.0)}
@@ -135,7 +135,8 @@ def test_wccn_shrinks_the_direction_in_which_calls_vary():
     spread = np.array([10.0, *[0.3] * 15])
     calls = rng.normal(size=(200, 1, 16)) + rng.normal(size=(200, 6, 16)) * spread
     matrix = wccn(calls).matrix
-    assert matrix[0, 0] < matrix[1, 1] / 3
+    variances = spread**2 / np.mean(spread**2) + REGULARISATION
+    assert np.diag(matrix) == pytest.approx(variances**-0.5, rel=0.02)
     refitted = wccn(calls[:2, :, ::-1], wccn(calls)).matrix
     assert refitted[0, 0] < refitted[-1, -1]  # two speakers do not outweigh two hundred
 
